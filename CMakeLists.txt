@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(spool VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Train neural networks on CPUs")
+
+option(SPOOL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SPOOL_BUILD_EXAMPLES "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(SPOOL_WERROR "Treat warnings in Spool's own sources as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+# A layer includes only the layers before it.
+set(SPOOL_LAYERS core kernels autograd ops nn optim io data train)
+
+include(GNUInstallDirs)
+include(third_party/dependencies.cmake)
+include(cmake/warnings.cmake)
+include(cmake/library.cmake)
+
+if(SPOOL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

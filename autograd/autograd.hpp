@@ -1,0 +1,9 @@
+#pragma once
+
+#include <spool/autograd/function.hpp>
+#include <spool/autograd/grad.hpp>
+#include <spool/autograd/grad_mode.hpp>
+#include <spool/autograd/gradcheck.hpp>
+#include <spool/autograd/observer.hpp>
+#include <spool/autograd/state_dict.hpp>
+#include <spool/autograd/tensor.hpp>

@@ -1,0 +1,197 @@
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <spool/autograd/internal/tape.hpp>
+#include <spool/autograd/internal/tensor_impl.hpp>
+#include <spool/core/internal/check.hpp>
+#include <spool/kernels/binary.hpp>
+#include <spool/kernels/copy.hpp>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace spool {
+namespace {
+
+// The sum of two gradients of one tensor, when a graph of it is wanted.
+class Accumulate final : public Function {
+ public:
+  Accumulate() : Function("add") {}
+  Tensors forward(const Tensors& in) override {
+    const Array sum = Array::empty_like(in[0].array());
+    kernels::map(kernels::add, sum, {in[0].array(), in[1].array()});
+    return {Tensor(sum)};
+  }
+  Tensors backward(const Tensors& grads) override { return {grads[0], grads[0]}; }
+};
+
+// Puts a constant seed on the graph, so that Tape::run_backward can tell a backward that left the
+// tape from one that only had constants to work with.
+class Constant final : public Function {
+ public:
+  Constant() : Function("constant") {}
+  Tensors forward(const Tensors& inputs) override { return inputs; }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+};
+
+void accumulate(Tensor& total, Tensor term) {
+  if (!total.defined()) {
+    total = std::move(term);
+    return;
+  }
+  if (!TensorImpl::is_sole_owner(total)) std::swap(total, term);
+  if (!is_grad_enabled() && TensorImpl::is_sole_owner(total)) {
+    kernels::map(kernels::add, total.array(), {total.array(), term.array()});
+  } else {
+    total = apply<Accumulate>({total, term});
+  }
+}
+
+Tensor checked_seed(std::string_view caller, const Tensor& output, Tensor seed) {
+  if (!seed.defined()) {
+    check(output.numel() == 1,
+          "{}: the tensor has shape {}; reduce it to one element, or pass its gradient", caller,
+          output.shape());
+    seed = Tensor(kernels::full(output.shape(), 1, output.dtype()));
+  }
+  check(seed.shape() == output.shape() && seed.dtype() == output.dtype(),
+        "{}: the gradient is {} {}, but the tensor is {} {}", caller, seed.dtype(), seed.shape(),
+        output.dtype(), output.shape());
+  if (is_grad_enabled() && !seed.requires_grad()) {
+    seed = Tensor(seed.array());
+    Tape::append(std::make_shared<Constant>(), {seed});
+  }
+  return seed;
+}
+
+// The nodes that lie on a path from one of `outputs` to one of `inputs`, the latter included.
+std::unordered_set<const Function*> nodes_between(const std::vector<Tensor>& outputs,
+                                                  const std::vector<Tensor>& inputs) {
+  std::unordered_set<const Function*> between;
+  int64_t earliest = INT64_MAX;
+  for (const Tensor& input : inputs) {
+    between.insert(input.impl().edge.node.get());
+    earliest = std::min(earliest, Tape::position(*input.impl().edge.node));
+  }
+  std::map<int64_t, Function*> reached;
+  std::vector<Function*> unvisited;
+  const auto reach = [&](const Edge& edge) {
+    if (edge.node == nullptr || Tape::position(*edge.node) < earliest) return;
+    if (reached.emplace(Tape::position(*edge.node), edge.node.get()).second) {
+      unvisited.push_back(edge.node.get());
+    }
+  };
+  for (const Tensor& output : outputs) reach(output.impl().edge);
+  while (!unvisited.empty()) {
+    Function* node = unvisited.back();
+    unvisited.pop_back();
+    for (const auto& input : Tape::inputs(*node)) reach(input.edge);
+  }
+  for (const auto& [position, node] : reached) {
+    for (const auto& input : Tape::inputs(*node)) {
+      if (between.contains(input.edge.node.get())) between.insert(node);
+    }
+  }
+  return between;
+}
+
+// Visits nodes from the latest to the earliest, so each has all its gradients when its turn comes.
+class Walk {
+ public:
+  explicit Walk(const BackwardPass& pass) : pass_(pass), found_(pass.inputs.size()) {
+    if (pass.inputs.empty()) return;
+    between_ = nodes_between(pass.outputs, pass.inputs);
+    for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
+      inputs_of_node_.emplace(pass.inputs[i].impl().edge.node.get(), i);
+    }
+  }
+
+  void send(const Edge& edge, Tensor grad) {
+    const auto [entry, is_new] = pending_.try_emplace(Tape::position(*edge.node));
+    Pending& pending = entry->second;
+    if (is_new) {
+      pending.node = edge.node;
+      for (std::size_t i = 0; i < Tape::output_count(*edge.node); ++i) pending.grads.push_back({});
+    }
+    accumulate(pending.grads[edge.output], std::move(grad));
+  }
+
+  std::vector<Tensor> run() {
+    // Leaves wait until the end, so that a pass that throws changes no gradient.
+    std::vector<Pending> leaves;
+    while (!pending_.empty()) {
+      auto entry = pending_.extract(pending_.begin());
+      Pending& next = entry.mapped();
+      collect(next);
+      if (!Tape::inputs(*next.node).empty()) {
+        step(*next.node, std::move(next.grads));
+      } else if (pass_.inputs.empty()) {
+        leaves.push_back(std::move(next));
+      }
+    }
+    for (Pending& leaf : leaves) {
+      leaf.node->backward(leaf.grads);
+      leaf.grads = {};
+    }
+    return std::move(found_);
+  }
+
+ private:
+  struct Pending {
+    std::shared_ptr<Function> node;
+    Tensors grads;
+  };
+
+  void collect(const Pending& pending) {
+    if (pass_.inputs.empty()) return;
+    for (auto [input, end] = inputs_of_node_.equal_range(pending.node.get()); input != end;
+         ++input) {
+      found_[input->second] = pending.grads[pass_.inputs[input->second].impl().edge.output];
+    }
+  }
+
+  void step(Function& node, Tensors grads) {
+    auto& inputs = Tape::inputs(node);
+    bool any_wanted = false;
+    for (auto& input : inputs) {
+      const Function* source = input.edge.node.get();
+      input.wanted = source != nullptr && (pass_.inputs.empty() || between_.contains(source));
+      any_wanted |= input.wanted;
+    }
+    if (!any_wanted) return;
+
+    Tensors results = Tape::run_backward(node, grads);
+    grads = {};  // Before the results are summed, so that their buffers can be reused.
+    if (!pass_.retain_graph) Tape::release(node);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].defined()) send(inputs[i].edge, std::move(results[i]));
+    }
+  }
+
+  const BackwardPass& pass_;
+  std::map<int64_t, Pending, std::greater<>> pending_;
+  std::unordered_set<const Function*> between_;
+  std::unordered_multimap<const Function*, std::size_t> inputs_of_node_;
+  std::vector<Tensor> found_;
+};
+
+}  // namespace
+
+std::vector<Tensor> run_backward_pass(std::string_view caller, const BackwardPass& pass) {
+  for (const Tensor& output : pass.outputs) {
+    check(TensorImpl::current_edge(caller, output).node != nullptr,
+          "{}: the tensor has no history; it was computed under NoGrad, or from tensors that do "
+          "not require a gradient",
+          caller);
+  }
+  for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
+    check(pass.inputs[i].requires_grad(), "{}: input {} does not require a gradient", caller, i);
+  }
+  const GradMode mode(pass.create_graph);
+  Walk walk(pass);
+  for (std::size_t i = 0; i < pass.outputs.size(); ++i) {
+    walk.send(pass.outputs[i].impl().edge, checked_seed(caller, pass.outputs[i], pass.seeds[i]));
+  }
+  return walk.run();
+}
+
+}  // namespace spool

@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <atomic>
+#include <spool/autograd/internal/tape.hpp>
+#include <spool/autograd/internal/tensor_impl.hpp>
+#include <spool/core/internal/check.hpp>
+#include <spool/kernels/copy.hpp>
+
+namespace spool {
+namespace {
+
+std::atomic<int64_t> next_position = 1;
+
+// Stands in the graph of a gradient that was computed without ops, in place of a silent zero.
+class NoSecondDerivative final : public Function {
+ public:
+  explicit NoSecondDerivative(std::string_view op) : Function(op) {}
+  Tensors forward(const Tensors& inputs) override { return inputs; }
+  Tensors backward(const Tensors& /*grads*/) override {
+    fail("{}: has no second derivative, because its backward is not made of recorded ops", name());
+  }
+};
+
+// Gives an output a handle of its own, and ties it to the input whose storage it views.
+void claim_output(Tensor& output, const Tensors& inputs) {
+  if (!TensorImpl::is_only_handle(output)) output = Tensor(output.array());
+  TensorImpl& impl = output.impl();
+  impl.edge = {};
+  impl.base = Tensor();
+  for (const Tensor& input : inputs) {
+    if (!input.defined() || !input.array().shares_storage(impl.array)) continue;
+    impl.base = input.impl().base.defined() ? input.impl().base : input;
+    impl.rewrites = impl.base.impl().rewrites;
+    return;
+  }
+}
+
+}  // namespace
+
+Tensors Tape::run_forward(const std::shared_ptr<Function>& op, const Tensors& inputs) {
+  const bool record = is_grad_enabled() && std::ranges::any_of(inputs, [&](const Tensor& input) {
+                        return TensorImpl::current_edge(op->name(), input).node != nullptr;
+                      });
+  if (record) {
+    for (const Tensor& input : inputs) {
+      const Edge& edge = TensorImpl::current_edge(op->name(), input);
+      op->inputs_.push_back({edge, edge.node != nullptr});
+    }
+  }
+
+  const NoGrad inside_the_op;
+  Tensors outputs = run_observed(*op, false, inputs);
+  check(!outputs.empty(), "{}: forward returned no tensor", op->name());
+
+  // A node must not hold its own outputs, or any tensor that a later write could point back at it.
+  for (Function::Saved& saved : op->saved_) {
+    if (!saved.tensor.defined()) continue;
+    const auto is_saved = [&](const Tensor& tensor) { return tensor.is_same(saved.tensor); };
+    const Tensor* output = std::ranges::find_if(outputs, is_saved);
+    if (output != outputs.end() && std::ranges::none_of(inputs, is_saved)) {
+      saved.output = static_cast<int>(output - outputs.begin());
+    }
+    saved.tensor = TensorImpl::make(saved.tensor.array(), saved.tensor.impl().edge);
+  }
+  for (Tensor& output : outputs) claim_output(output, inputs);
+  if (record) append(op, outputs);
+  return outputs;
+}
+
+void Tape::append(const std::shared_ptr<Function>& node, const Tensors& outputs) {
+  node->position_ = next_position.fetch_add(1, std::memory_order_relaxed);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    node->outputs_.push_back({outputs[i].shape(), outputs[i].dtype()});
+    if (is_differentiable(outputs[i].dtype())) outputs[i].impl().edge = {node, i};
+  }
+}
+
+Tensors Tape::run_backward(Function& node, Tensors& grads) {
+  check(!node.released_,
+        "{}: an earlier backward freed this part of the graph; pass {{.retain_graph = true}} to "
+        "it, or detach() tensors that are carried from one step to the next",
+        node.name());
+  for (std::size_t i = 0; i < grads.size(); ++i) {
+    const Function::Output& output = node.outputs_[i];
+    if (grads[i].defined() || !is_differentiable(output.dtype)) continue;
+    grads[i] = Tensor(kernels::full({}, 0, output.dtype).broadcast_to(output.shape));
+  }
+
+  Tensors results = run_observed(node, true, grads);
+  check(results.size() <= node.inputs_.size(), "{}: backward returned {} gradients for {} inputs",
+        node.name(), results.size(), node.inputs_.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    Tensor& result = results[i];
+    if (!node.needs_grad(i)) result = Tensor();
+    if (!result.defined()) continue;
+    const Function::Output& input = node.source_of(i);
+    check(result.shape() == input.shape && result.dtype() == input.dtype,
+          "{}: backward returned a {} {} gradient for input {}, which is {} {}", node.name(),
+          result.dtype(), result.shape(), i, input.dtype, input.shape);
+    if (is_grad_enabled() && !result.requires_grad()) forbid_second_derivative(node, grads, result);
+  }
+  return results;
+}
+
+// When a graph is being built, the gradients that reach a node are on it. If a result is not,
+// backward left the tape.
+void Tape::forbid_second_derivative(Function& node, const Tensors& grads, Tensor& result) {
+  const auto stop = std::make_shared<NoSecondDerivative>(node.name());
+  stop->inputs_ = node.inputs_;
+  for (const Tensor& grad : grads) {
+    if (grad.requires_grad()) stop->inputs_.push_back({grad.impl().edge, true});
+  }
+  result = Tensor(result.array());
+  append(stop, {result});
+}
+
+void Tape::release(Function& node) {
+  if (node.saved_.empty()) return;
+  node.saved_ = {};
+  node.released_ = true;
+}
+
+}  // namespace spool

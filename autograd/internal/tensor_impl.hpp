@@ -1,0 +1,46 @@
+#pragma once
+
+#include <spool/autograd/function.hpp>
+
+namespace spool {
+
+/// What the copies of a Tensor share.
+struct TensorImpl {
+  explicit TensorImpl(Array elements) : array(std::move(elements)) {}
+
+  Array array;
+  Edge edge;
+  /// For a view, the tensor that owns the storage. A write through the view changes its history.
+  Tensor base;
+  /// How many recorded writes this tensor has had. A view holds its base's count as of its own
+  /// making: when they differ, the view's edge no longer describes its elements.
+  int64_t rewrites = 0;
+
+  /// Whether `tensor` has no copies.
+  static bool is_only_handle(const Tensor& tensor) { return tensor.impl_.use_count() == 1; }
+  /// Whether nobody else can see `tensor`'s elements, so that its buffer may be taken over.
+  static bool is_sole_owner(const Tensor& tensor);
+  /// The edge that gradients for `tensor` follow. Throws, naming `op`, for an outdated view.
+  static const Edge& current_edge(std::string_view op, const Tensor& tensor);
+  /// A new handle on `array` with the history `edge`.
+  static Tensor make(Array array, Edge edge);
+};
+
+/// The node of a tensor that collects gradients. It comes before every op that uses the tensor.
+class Leaf final : public Function {
+ public:
+  explicit Leaf(const Array& array);
+
+  /// The leaf at the end of `edge`, or null if an op or nothing is there.
+  static Leaf* at(const Edge& edge) { return dynamic_cast<Leaf*>(edge.node.get()); }
+
+  Tensors forward(const Tensors& inputs) override { return inputs; }
+  Tensors backward(const Tensors& grads) override;
+
+  Tensor grad;
+
+ private:
+  Strides strides_;  // The gradient is laid out like its tensor, so optimizers walk both as one.
+};
+
+}  // namespace spool

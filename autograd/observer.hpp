@@ -1,0 +1,33 @@
+#pragma once
+
+#include <spool/autograd/function.hpp>
+
+namespace spool {
+
+/// One run of a node's forward or backward.
+struct OpCall {
+  const Function& op;
+  bool is_backward;
+  const Tensors& inputs;  ///< In backward, the gradients of the outputs.
+};
+
+/// Sees every op that runs on this thread during its lifetime, except those that another op runs
+/// inside itself. Observers nest, and end in the reverse order of their creation.
+class Observer {
+ public:
+  Observer();
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  virtual ~Observer();
+
+  /// Called before the op runs.
+  virtual void before(const OpCall& /*call*/) {}
+  /// Called with the op's results, unless it threw.
+  virtual void after(const OpCall& /*call*/, const Tensors& /*results*/) {}
+
+ private:
+  friend Tensors run_observed(Function& op, bool is_backward, const Tensors& inputs);
+  Observer* outer_;
+};
+
+}  // namespace spool

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <spool/core/internal/function_ref.hpp>
+
+namespace spool {
+
+/// Calls `body(begin, end)` on consecutive pieces of [0, count), each `grain` long but the last.
+/// The pieces never depend on the number of threads, so neither do results. A single piece, or a
+/// call from inside another, runs on the calling thread. Workers take on the caller's
+/// floating-point mode.
+void parallel_for(std::int64_t count, std::int64_t grain,
+                  FunctionRef<void(std::int64_t, std::int64_t)> body);
+
+/// The grain for items that each cost as much as adding `cost` pairs of floats.
+constexpr std::int64_t grain_for(std::int64_t cost) {
+  constexpr std::int64_t kWorthAThread = 32768;
+  return std::max<std::int64_t>(1, kWorthAThread / std::max<std::int64_t>(cost, 1));
+}
+
+}  // namespace spool

@@ -1,0 +1,58 @@
+#include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/copy.hpp>
+#include <spool/kernels/tiling.hpp>
+
+namespace spool::kernels {
+
+void copy(const Array& to, const Array& from) {
+  const std::array arrays{&to, &from};
+  const Tiling tiling(arrays);
+  parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const Tiling::Tile tile = tiling.tile(i);
+      copy_plane(tile.planes[0], tile.planes[1], tile.rows, tile.cols);
+    }
+  });
+}
+
+void fill(const Array& to, double value) {
+  const Plane source = Plane::of(&value, 0, 0);
+  if (to.numel() == 1) return copy_plane({to.data(), to.dtype()}, source, 1, 1);
+  copy(to, Array::borrow(&value, {}, {}, DType::Float64));
+}
+
+Array full(const Shape& shape, double value, DType dtype) {
+  Array array = Array::empty(shape, dtype);
+  fill(array, value);
+  return array;
+}
+
+Array clone(const Array& from) {
+  Array array = Array::empty_like(from);
+  copy(array, from);
+  return array;
+}
+
+Array with_layout(const Array& from, const Strides& strides, DType dtype) {
+  if (from.dtype() == dtype && from.has_strides(strides)) return from.view(from.shape(), strides);
+  Array array = Array::empty(from.shape(), strides, dtype);
+  copy(array, from);
+  return array;
+}
+
+Array with_dtype(const Array& from, DType dtype) {
+  if (!from.defined() || from.dtype() == dtype) return from;
+  Array array = Array::empty_like(from, dtype);
+  copy(array, from);
+  return array;
+}
+
+Array contiguous(const Array& from) {
+  return with_layout(from, contiguous_strides(from.shape()), from.dtype());
+}
+
+Array channels_last(const Array& from) {
+  return with_layout(from, channels_last_strides(from.shape()), from.dtype());
+}
+
+}  // namespace spool::kernels

@@ -1,0 +1,101 @@
+#include <spool/core/internal/parallel.hpp>
+#include <spool/core/internal/scratch.hpp>
+#include <spool/kernels/map.hpp>
+#include <spool/kernels/tiling.hpp>
+
+namespace spool::kernels {
+namespace {
+
+using Arrays = std::span<const Array* const>;  // The output, then the inputs.
+
+bool are_one_row(Arrays arrays, DType compute) {
+  const Array& out = *arrays[0];
+  return out.is_dense() && std::ranges::all_of(arrays, [&](const Array* array) {
+           return array->dtype() == compute && array->shape() == out.shape() &&
+                  array->has_strides(out.strides());
+         });
+}
+
+void map_row(RowKernel kernel, Arrays arrays) {
+  const int64_t element = size_of(arrays[0]->dtype());
+  parallel_for(arrays[0]->numel(), grain_for(1), [&](int64_t begin, int64_t end) {
+    std::array<const void*, Tiling::kMaxArrays> in{};
+    for (std::size_t i = 1; i < arrays.size(); ++i) in[i - 1] = arrays[i]->data() + begin * element;
+    kernel(arrays[0]->data() + begin * element, in.data(), end - begin);
+  });
+}
+
+// Runs a kernel on tiles, passing any array that is not a row of the compute type through a
+// buffer. One loop per formula thus serves every dtype, stride and broadcast.
+class BufferedMap {
+ public:
+  BufferedMap(RowKernel kernel, std::size_t arrays, DType compute)
+      : kernel_(kernel),
+        arrays_(arrays),
+        compute_(compute),
+        buffers_(static_cast<int64_t>(arrays) * kBufferBytes) {}
+
+  void run(const Tiling::Tile& tile) {
+    // Short rows are packed end to end and run as one.
+    const bool by_row = tile.cols >= 64 || tile.rows == 1;
+    std::array<Plane, Tiling::kMaxArrays> rows;
+    for (std::size_t i = 0; i < arrays_; ++i) {
+      const Plane& plane = tile.planes[i];
+      const bool usable = plane.dtype == compute_ && plane.col_stride == 1 &&
+                          (by_row || plane.row_stride == tile.cols);
+      rows[i] = usable ? plane : Plane{&buffers_[i * kBufferBytes], compute_, tile.cols, 1};
+      // A broadcast input is often the same from one tile to the next.
+      const Contents wanted{plane, tile.rows, tile.cols};
+      if (!usable && i > 0 && contents_[i] != wanted) {
+        copy_plane(rows[i], plane, tile.rows, tile.cols);
+        contents_[i] = wanted;
+      }
+    }
+    const int64_t element = size_of(compute_);
+    for (int64_t row = 0; row < (by_row ? tile.rows : 1); ++row) {
+      std::array<void*, Tiling::kMaxArrays> at{};
+      for (std::size_t i = 0; i < arrays_; ++i) {
+        at[i] = static_cast<std::byte*>(rows[i].data) + row * rows[i].row_stride * element;
+      }
+      kernel_(at[0], at.data() + 1, by_row ? tile.cols : tile.rows * tile.cols);
+    }
+    if (rows[0] != tile.planes[0]) copy_plane(tile.planes[0], rows[0], tile.rows, tile.cols);
+  }
+
+ private:
+  // The extra line keeps the buffers out of each other's cache sets.
+  static constexpr int64_t kBufferBytes = Tiling::kMaxElements * 8 + 64;
+
+  struct Contents {
+    Plane plane;
+    int64_t rows = 0;
+    int64_t cols = 0;
+    friend bool operator==(const Contents&, const Contents&) = default;
+  };
+
+  RowKernel kernel_;
+  std::size_t arrays_;
+  DType compute_;
+  Scratch<std::byte> buffers_;
+  std::array<Contents, Tiling::kMaxArrays> contents_;
+};
+
+}  // namespace
+
+void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRef> inputs,
+         DType dtype) {
+  std::array<const Array*, Tiling::kMaxArrays> list{&out};
+  std::ranges::transform(inputs, list.begin() + 1, &ArrayRef::array);
+  const Arrays arrays(list.data(), inputs.size() + 1);
+  const DType compute = compute_type(dtype);
+  const RowKernel kernel = formula.select(compute);
+  if (are_one_row(arrays, compute)) return map_row(kernel, arrays);
+
+  const Tiling tiling(arrays);
+  parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {
+    BufferedMap buffered(kernel, arrays.size(), compute);
+    for (int64_t i = begin; i < end; ++i) buffered.run(tiling.tile(i));
+  });
+}
+
+}  // namespace spool::kernels

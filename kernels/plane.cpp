@@ -1,0 +1,152 @@
+#include <cstring>
+#include <spool/kernels/plane.hpp>
+
+#define HWY_TARGET_INCLUDE "spool/kernels/plane.cpp"
+#include <spool/kernels/simd/each_target.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace spool::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class To, class From>
+HWY_INLINE To converted(From value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (std::is_same_v<From, Complex64>) {
+    if constexpr (std::is_same_v<To, bool>) return value != Complex64();
+    return converted<To>(value.real());
+  } else if constexpr (std::is_class_v<From> || std::is_class_v<To>) {
+    const auto single = static_cast<float>(value);
+    if constexpr (std::is_class_v<To>) {
+      return To(single);
+    } else {
+      return converted<To>(single);
+    }
+  } else if constexpr (std::is_same_v<To, uint8_t> && std::is_floating_point_v<From>) {
+    return static_cast<To>(static_cast<int32_t>(value));  // Negative numbers wrap, as in PyTorch.
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class To, class From>
+void copy_elements(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
+  const int64_t to_step = to.col_stride;
+  const int64_t from_step = from.col_stride;
+  for (int64_t row = 0; row < rows; ++row) {
+    To* HWY_RESTRICT out = static_cast<To*>(to.data) + row * to.row_stride;
+    const From* HWY_RESTRICT in = static_cast<const From*>(from.data) + row * from.row_stride;
+    if (to_step == 1 && from_step == 1) {
+      for (int64_t col = 0; col < cols; ++col) out[col] = converted<To>(in[col]);
+    } else if (to_step == 1 && from_step == 0) {
+      const To value = converted<To>(*in);
+      for (int64_t col = 0; col < cols; ++col) out[col] = value;
+    } else {
+      for (int64_t col = 0; col < cols; ++col) {
+        out[col * to_step] = converted<To>(in[col * from_step]);
+      }
+    }
+  }
+}
+
+template <class T>
+HWY_INLINE void transpose_registers([[maybe_unused]] Vec<T> (&rows)[kLanes<T>]) {
+#if HWY_TARGET != HWY_SCALAR
+  // Dealing the lanes into evens and odds rotates each element's index by one bit.
+  constexpr int64_t kHalf = kLanes<T> / 2;
+  SPOOL_UNROLL
+  for (int64_t bit = 1; bit < kLanes<T>; bit *= 2) {
+    Vec<T> dealt[kLanes<T>];
+    SPOOL_UNROLL
+    for (int64_t i = 0; i < kHalf; ++i) {
+      dealt[i] = hn::ConcatEven(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
+      dealt[kHalf + i] = hn::ConcatOdd(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
+    }
+    SPOOL_UNROLL
+    for (int64_t i = 0; i < kLanes<T>; ++i) rows[i] = dealt[i];
+  }
+#endif
+}
+
+// to[row * to_stride + col] = from[col * from_stride + row]
+template <class T>
+void transpose(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
+               int64_t cols) {
+  constexpr int64_t kSide = kLanes<T>;
+  for (int64_t col = 0; col < cols; col += kSide) {
+    for (int64_t row = 0; row < rows; row += kSide) {
+      const T* in = from + col * from_stride + row;
+      T* out = to + row * to_stride + col;
+      const int64_t height = std::min(kSide, rows - row);
+      const int64_t width = std::min(kSide, cols - col);
+      Vec<T> block[kSide];
+      if (height == kSide && width == kSide) {
+        SPOOL_UNROLL
+        for (int64_t i = 0; i < kSide; ++i) block[i] = load(in + i * from_stride);
+        transpose_registers<T>(block);
+        SPOOL_UNROLL
+        for (int64_t i = 0; i < kSide; ++i) store(block[i], out + i * to_stride);
+      } else {
+        SPOOL_UNROLL
+        for (int64_t i = 0; i < kSide; ++i) {
+          block[i] = load(in + std::min(i, width - 1) * from_stride, height);
+        }
+        transpose_registers<T>(block);
+        SPOOL_UNROLL
+        for (int64_t i = 0; i < kSide; ++i) {
+          if (i < height) store(block[i], out + i * to_stride, width);
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+void copy_reals(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
+  T* out = static_cast<T*>(to.data);
+  const T* in = static_cast<const T*>(from.data);
+  if (to.col_stride == 1 && from.col_stride == 1) {
+    const int64_t to_stride = to.row_stride;
+    const int64_t from_stride = from.row_stride;
+    for (int64_t row = 0; row < rows; ++row) {
+      for_lanes<T>(cols, [&](int64_t i, auto lanes) {
+        store(load(in + row * from_stride + i, lanes), out + row * to_stride + i, lanes);
+      });
+    }
+  } else if (to.col_stride == 1 && from.row_stride == 1 && from.col_stride != 0 && rows > 1) {
+    transpose(out, to.row_stride, in, from.col_stride, rows, cols);
+  } else {
+    copy_elements<T, T>(to, from, rows, cols);
+  }
+}
+
+}  // namespace
+
+void copy_plane(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
+  if (to.dtype == from.dtype) {
+    if (to.dtype == DType::Float32) return copy_reals<float>(to, from, rows, cols);
+    if (to.dtype == DType::Float64) return copy_reals<double>(to, from, rows, cols);
+  }
+  const auto copy = visit_dtype(to.dtype, [&]<class To> {
+    return visit_dtype(from.dtype, []<class From> { return &copy_elements<To, From>; });
+  });
+  copy(to, from, rows, cols);
+}
+
+}  // namespace spool::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spool::kernels {
+
+void copy_plane(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
+  const auto copy = SPOOL_DISPATCH(copy_plane);
+  if (rows > 1 && (cols == 1 || (to.row_stride == 1 && to.col_stride != 1))) {
+    copy(to.transposed(), from.transposed(), cols, rows);  // NOLINT(*-suspicious-call-argument)
+  } else {
+    copy(to, from, rows, cols);
+  }
+}
+
+}  // namespace spool::kernels
+#endif

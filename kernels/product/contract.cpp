@@ -1,0 +1,196 @@
+#include <spool/core/internal/arithmetic.hpp>
+#include <spool/core/internal/float_mode.hpp>
+#include <spool/core/internal/parallel.hpp>
+#include <spool/core/internal/scratch.hpp>
+#include <spool/kernels/copy.hpp>
+#include <spool/kernels/plane.hpp>
+#include <spool/kernels/product/contract.hpp>
+#include <spool/kernels/product/micro_kernel.hpp>
+
+namespace spool::kernels {
+namespace {
+
+// A packed panel this deep stays in the second-level cache.
+constexpr int64_t kMaxDepthBlock = 512;
+// Over this many rows, packing a panel costs a few percent of using it.
+constexpr int64_t kMaxRowBlock = 16 * kRowMultiple;
+// Fewer tasks than this are split along the depth as well, to keep many cores busy.
+constexpr int64_t kEnoughTasks = 16;
+constexpr int64_t kMinSplitDepth = 1024;
+constexpr int64_t kMultiplyAddsPerElementwiseOp = 12;
+
+// The size of the fewest equal blocks, none above `limit`, that cover `size`.
+int64_t even_block(int64_t size, int64_t limit, int64_t multiple) {
+  return round_up(ceil_div(size, ceil_div(size, limit)), multiple);
+}
+
+// A task is one panel of columns, for one block of rows and one split of the depth. It packs its
+// own part of B, so no thread waits for another or reads from another's cache.
+template <class T>
+class BlockedProduct {
+ public:
+  explicit BlockedProduct(const Contraction& job)
+      : job_(job),
+        rows_(job.a.rows.size()),
+        cols_(job.c.cols),
+        depth_(job.a.depth.size()),
+        row_block_(even_block(rows_, kMaxRowBlock, kRowMultiple)),
+        row_blocks_(ceil_div(rows_, row_block_)),
+        panels_(ceil_div(cols_, kernel_.panel_width)),
+        blocks_(job.a.batch.size() * row_blocks_ * panels_),
+        splits_(std::max<int64_t>(1, std::min(kEnoughTasks / blocks_, depth_ / kMinSplitDepth))) {}
+
+  void run() {
+    const int64_t outputs = job_.a.batch.size() * rows_ * cols_;
+    if (splits_ > 1) partials_ = Array::empty({splits_ * outputs}, dtype_of<T>);
+    const int64_t task_cost = std::min(rows_, row_block_) * (depth_ / splits_ + 8) *
+                              std::min(round_up(cols_, kernel_.lanes), kernel_.panel_width);
+    parallel_for(blocks_ * splits_, grain_for(task_cost / kMultiplyAddsPerElementwiseOp),
+                 [&](int64_t begin, int64_t end) {
+                   for (int64_t task = begin; task < end; ++task) {
+                     multiply(block_at(task % blocks_), task / blocks_);
+                   }
+                 });
+    if (splits_ == 1) return;
+    parallel_for(blocks_, grain_for(splits_ * outputs / blocks_), [&](int64_t begin, int64_t end) {
+      for (int64_t block = begin; block < end; ++block) add_partials(block_at(block));
+    });
+  }
+
+ private:
+  struct Block {
+    int64_t batch, row, rows, col, cols;
+  };
+
+  // The longer side varies slowest, so that each thread reads only its share of the larger operand.
+  Block block_at(int64_t index) const {
+    const int64_t within = index % (row_blocks_ * panels_);
+    const bool tall = rows_ > cols_;
+    const int64_t row = (tall ? within / panels_ : within % row_blocks_) * row_block_;
+    const int64_t col = (tall ? within % panels_ : within / row_blocks_) * kernel_.panel_width;
+    return {index / (row_blocks_ * panels_), row, std::min(row_block_, rows_ - row), col,
+            std::min(kernel_.panel_width, cols_ - col)};
+  }
+
+  T* output(const Block& block) const {
+    return static_cast<T*>(job_.c.data) + job_.c.batch.offset(block.batch) + block.col;
+  }
+
+  Epilogue<T> epilogue(const Block& block) const {
+    const T* bias = static_cast<const T*>(job_.bias);
+    return {.bias = bias != nullptr ? bias + block.batch * cols_ + block.col : nullptr,
+            .relu = job_.relu};
+  }
+
+  // Partial sums are [batch, rows, splits, cols].
+  T* partial(const Block& block) const {
+    return partials_.data<T>() + (block.batch * rows_ + block.row) * splits_ * cols_ + block.col;
+  }
+
+  void multiply(const Block& block, int64_t split) const {
+    const int64_t first = depth_ * split / splits_;
+    const int64_t last = depth_ * (split + 1) / splits_;
+    const int64_t depth_block = even_block(std::max<int64_t>(last - first, 1), kMaxDepthBlock, 16);
+    const int64_t width = round_up(block.cols, kernel_.lanes);
+    const Scratch<T> packed(depth_block * width + kernel_.lanes);
+    int64_t a_rows[kMaxRowBlock];
+    int64_t c_rows[kMaxRowBlock];
+    int64_t a_depth[kMaxDepthBlock];
+    job_.a.rows.offsets(block.row, block.rows, a_rows);
+    if (splits_ == 1) {
+      job_.c.rows.offsets(block.row, block.rows, c_rows);
+    } else {
+      IndexSpace(block.rows, splits_ * cols_).offsets(0, block.rows, c_rows);
+    }
+    Product<T> product{.a = static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch),
+                       .a_rows = a_rows,
+                       .a_depth = a_depth,
+                       .b = nullptr,
+                       .b_stride = 0,
+                       .c = splits_ == 1 ? output(block) : partial(block) + split * cols_,
+                       .c_rows = c_rows,
+                       .rows = block.rows,
+                       .cols = block.cols,
+                       .depth = 0};
+    int64_t k = first;
+    do {  // Once even without depth, to write the zeros.
+      product.depth = std::min(depth_block, last - k);
+      job_.a.depth.offsets(k, product.depth, a_depth);
+      provide_panel(product, block, k, packed.data());
+      if (splits_ == 1 && k + product.depth == last) product.epilogue = epilogue(block);
+      product.epilogue.accumulate = k > first;
+      kernel_.multiply(product);
+      k += product.depth;
+    } while (k < last);
+  }
+
+  // Points `product` at B where it lies if that is as good as packed, and packs it otherwise.
+  void provide_panel(Product<T>& product, const Block& block, int64_t k, T* packed) const {
+    if (product.depth == 0) return;
+    const int64_t stride = job_.b.depth_stride;
+    const T* b = static_cast<const T*>(job_.b.data) + job_.b.batch.offset(block.batch) +
+                 k * stride + block.col * job_.b.col_stride;
+    const bool worth_packing = stride > 2 * kernel_.panel_width && block.rows > 8;
+    if (job_.b.col_stride == 1 && block.cols % kernel_.lanes == 0 && !worth_packing) {
+      product.b = b;
+      product.b_stride = stride;
+      return;
+    }
+    // Lanes past a row's end read the next row's start, and their sums are never stored.
+    const int64_t width =
+        block.cols < kernel_.lanes ? block.cols : round_up(block.cols, kernel_.lanes);
+    copy_plane(Plane::of(packed, width), Plane::of(b, stride, job_.b.col_stride), product.depth,
+               block.cols);
+    product.b = packed;
+    product.b_stride = width;
+  }
+
+  // Each row's sum over the splits is the product of ones with them, which brings the epilogue too.
+  void add_partials(const Block& block) const {
+    const T one = 1;
+    const int64_t zeros[kEnoughTasks] = {};
+    const Scratch<T> padded(splits_ * kernel_.panel_width);
+    for (int64_t i = 0; i < block.rows; ++i) {
+      copy_plane(Plane::of(padded.data(), kernel_.panel_width),
+                 Plane::of(partial(block) + i * splits_ * cols_, cols_), splits_, block.cols);
+      kernel_.multiply({&one, zeros, zeros, padded.data(), kernel_.panel_width,
+                        output(block) + job_.c.rows.offset(block.row + i), zeros, 1, block.cols,
+                        splits_, epilogue(block)});
+    }
+  }
+
+  const MicroKernel<T> kernel_ = MicroKernel<T>::current();
+  const Contraction& job_;
+  int64_t rows_, cols_, depth_;
+  int64_t row_block_, row_blocks_, panels_, blocks_, splits_;
+  Array partials_;
+};
+
+}  // namespace
+
+void contract(const Contraction& contraction) {
+  if (contraction.a.batch.size() * contraction.a.rows.size() * contraction.c.cols == 0) return;
+  const FlushDenormals flush;
+  if (contraction.dtype == DType::Float64) return BlockedProduct<double>(contraction).run();
+  BlockedProduct<float>(contraction).run();
+}
+
+void matmul(const Array& c, const Array& a, const Array& b, const Array& bias, bool relu) {
+  const int64_t row = c.dim() - 2;
+  const int64_t col = c.dim() - 1;
+  const auto batch = [row](const Array& x) {
+    return row == 0 ? IndexSpace() : IndexSpace(x.shape().slice(0, row), x.strides());
+  };
+  const auto along = [](const Array& x, int64_t axis) {
+    return IndexSpace(x.size(axis), x.stride(axis));
+  };
+  const Array dense_bias = bias.defined() ? contiguous(bias) : bias;
+  contract({.dtype = c.dtype(),
+            .a = {a.data(), batch(a), along(a, row), along(a, col)},
+            .b = {b.data(), batch(b), b.stride(row), b.stride(col)},
+            .c = {c.data(), batch(c), along(c, row), c.size(col)},
+            .bias = dense_bias.data(),
+            .relu = relu});
+}
+
+}  // namespace spool::kernels

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+namespace spool::kernels {
+
+using std::int64_t;
+
+/// What happens to a product's sums on their way from registers to memory, in this order.
+template <class T>
+struct Epilogue {
+  bool accumulate = false;  ///< Add what the output already holds.
+  const T* bias = nullptr;  ///< Add one value per column.
+  bool relu = false;
+};
+
+/// C = A B. Tables of offsets address A and the rows of C, so A may be a matrix, its transpose or
+/// the windows of an image, all read where they lie.
+template <class T>
+struct Product {
+  const T* a;  ///< A(i, k) = a[a_rows[i] + a_depth[k]]
+  const int64_t* a_rows;
+  const int64_t* a_depth;
+  const T* b;  ///< B(k, j) = b[k * b_stride + j]. Rows are read on to a whole number of vectors.
+  int64_t b_stride;
+  T* c;  ///< C(i, j) = c[c_rows[i] + j]. When accumulating, rows may overlap.
+  const int64_t* c_rows;
+  int64_t rows;
+  int64_t cols;
+  int64_t depth;
+  Epilogue<T> epilogue = {};
+};
+
+/// The register-tiled loop under every real product, for the current SIMD target.
+template <class T>
+struct MicroKernel {
+  int64_t lanes;        ///< Elements in a vector.
+  int64_t panel_width;  ///< Columns that one pass over A covers.
+  /// Runs on the calling thread. It is fastest when a panel of B fits in its cache.
+  void (*multiply)(const Product<T>&);
+
+  static MicroKernel current();
+};
+
+/// Every register tile's height divides this, so blocks of rows should be multiples of it.
+inline constexpr int64_t kRowMultiple = 24;
+
+}  // namespace spool::kernels

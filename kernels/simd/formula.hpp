@@ -1,0 +1,73 @@
+// Turns a struct that states an elementwise formula into the loops that map() runs.
+#if defined(SPOOL_SIMD_FORMULA) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPOOL_SIMD_FORMULA
+#undef SPOOL_SIMD_FORMULA
+#else
+#define SPOOL_SIMD_FORMULA
+#endif
+
+#include <array>
+#include <spool/kernels/map.hpp>
+#include <spool/kernels/simd/vec.hpp>
+#include <utility>
+
+/// The Formula for the struct `Name`, which derives from Elementwise.
+#define SPOOL_FORMULA(Name)                                             \
+  Formula {                                                             \
+    [](DType compute) { return SPOOL_DISPATCH(Name::select)(compute); } \
+  }
+
+HWY_BEFORE_NAMESPACE();
+namespace spool::kernels::HWY_NAMESPACE {
+
+/// F has a static function of `kInputs` arguments for each kind of number that it makes sense for:
+/// `real` on vectors of float or double, `integer` on int64_t, `complex` on Complex64.
+template <class F, std::size_t kInputs>
+class Elementwise {
+ public:
+  static RowKernel select(DType compute) {
+    return select_for(compute, std::make_index_sequence<kInputs>());
+  }
+
+ private:
+  template <class T, std::size_t... I>
+  static void row(void* out, const void* const* in, int64_t count) {
+    T* to = static_cast<T*>(out);
+    const std::array from{static_cast<const T*>(in[I])...};
+    if constexpr (std::is_floating_point_v<T>) {
+      for_lanes<T>(count, [to, from](int64_t i, auto lanes) {
+        store(F::real(load(from[I] + i, lanes)...), to + i, lanes);
+      });
+    } else if constexpr (std::is_integral_v<T>) {
+      for (int64_t i = 0; i < count; ++i) to[i] = static_cast<T>(F::integer(from[I][i]...));
+    } else {
+      for (int64_t i = 0; i < count; ++i) to[i] = F::complex(from[I][i]...);
+    }
+  }
+
+  template <std::size_t... I>
+  static RowKernel select_for(DType compute, std::index_sequence<I...> /*inputs*/) {
+    if constexpr (requires(Vec<float>* x) { F::real(x[I]...); }) {
+      if (compute == DType::Float32) return row<float, I...>;
+      if (compute == DType::Float64) return row<double, I...>;
+    }
+    if constexpr (requires(int64_t* x) { F::integer(x[I]...); }) {
+      if (compute == DType::Int64) return row<int64_t, I...>;
+    }
+    if constexpr (requires(Complex64* x) { F::complex(x[I]...); }) {
+      if (compute == DType::Complex64) return row<Complex64, I...>;
+    }
+    return nullptr;
+  }
+};
+
+/// One where `mask` is set and zero elsewhere, which is how formulas return truth.
+template <class V, class Mask>
+HWY_INLINE V indicator(Mask mask) {
+  return hn::IfThenElseZero(mask, constant<V>(1));
+}
+
+}  // namespace spool::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

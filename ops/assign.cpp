@@ -1,0 +1,186 @@
+#include <spool/autograd/internal/tensor_impl.hpp>
+#include <spool/kernels/binary.hpp>
+#include <spool/kernels/copy.hpp>
+#include <spool/ops/internal/support.hpp>
+
+namespace spool {
+namespace {
+
+// Where a view lies within its dense base, in a form that carries over to the base's gradient.
+struct Region {
+  Region(const Array& base, const Array& view)
+      : base_shape(base.shape()),
+        base_strides(base.strides()),
+        shape(view.shape()),
+        strides(view.strides()),
+        offset((view.data() - base.data()) / size_of(base.dtype())) {}
+
+  Array within(const Array& base) const { return base.view(shape, strides, offset); }
+  Array copy_as_base(const Array& from) const {
+    Array base = Array::empty(base_shape, base_strides, from.dtype());
+    kernels::copy(base, from);
+    return base;
+  }
+
+  Shape base_shape;
+  Strides base_strides;
+  Shape shape;
+  Strides strides;
+  int64_t offset;
+};
+
+// (base, value) -> base with its region replaced by value.
+struct Overwrite final : Function {
+  Overwrite(const Region& region, bool in_place)
+      : Function("copy"), region(region), in_place(in_place) {}
+  Tensors forward(const Tensors& in) override {
+    const Array base = in_place ? in[0].array() : region.copy_as_base(in[0].array());
+    kernels::copy(region.within(base), in[1].array());
+    return {Tensor(base)};
+  }
+  Tensors backward(const Tensors& grads) override;
+
+  Region region;
+  bool in_place;
+};
+
+// base -> its region.
+struct Extract final : Function {
+  explicit Extract(const Region& region) : Function("extract"), region(region) {}
+  Tensors forward(const Tensors& in) override {
+    const Array base = kernels::with_layout(in[0].array(), region.base_strides, in[0].dtype());
+    return {Tensor(kernels::clone(region.within(base)))};
+  }
+  Tensors backward(const Tensors& grads) override {
+    return {apply<Overwrite>({zeros({}, grads[0].dtype()), grads[0]}, region, false)};
+  }
+
+  Region region;
+};
+
+Tensors Overwrite::backward(const Tensors& grads) {
+  const Tensor zero = zeros({}, grads[0].dtype());
+  return {needs_grad(0) ? apply<Overwrite>({grads[0], zero}, region, false) : Tensor(),
+          needs_grad(1) ? sum_to(apply<Extract>(grads, region), input_shape(1)) : Tensor()};
+}
+
+// A write that needs no history: target = value, or formula(target, value).
+struct Update final : Function {
+  Update(std::string_view name, const kernels::Formula* formula, DType dtype)
+      : Function(name), formula(formula), dtype(dtype) {}
+  Tensors forward(const Tensors& in) override {
+    const Array& target = in[0].array();
+    if (formula == nullptr) {
+      kernels::copy(target, in[1].array());
+    } else {
+      kernels::map(*formula, target, {target, in[1].array()}, dtype);
+    }
+    target.mark_written();
+    return {in[0]};
+  }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+
+  const kernels::Formula* formula;
+  DType dtype;
+};
+
+const Tensor& base_of(const Tensor& x) { return x.impl().base.defined() ? x.impl().base : x; }
+
+// Checks that the write is allowed, and says whether it must be recorded.
+bool check_write(std::string_view op, const Tensor& target, const Tensor& value) {
+  check(!target.array().is_broadcast(),
+        "{}: the target is a broadcast view, whose elements repeat; clone() it first", op);
+  check(broadcasts_to(value.shape(), target.shape()), "{}: cannot write shape {} into {}", op,
+        value.shape(), target.shape());
+  if (!is_grad_enabled() || !is_differentiable(target.dtype())) return false;
+  const Tensor& base = base_of(target);
+  check(!base.requires_grad() || !base.is_leaf(),
+        "{}: cannot write to a leaf that requires a gradient, or a view of one, outside NoGrad",
+        op);
+  const bool recorded = base.requires_grad() || value.requires_grad();
+  check(!recorded || base.array().is_dense(),
+        "{}: cannot record a write to a detached, strided tensor; clone() it first", op);
+  return recorded;
+}
+
+Tensor apart_from(const Tensor& target, const Tensor& value) {
+  return value.array().may_overlap(target.array()) ? clone(value) : value;
+}
+
+void update(std::string_view op, const Tensor& target, const Tensor& value,
+            const kernels::Formula* formula, DType dtype) {
+  const NoGrad unrecorded;
+  apply<Update>({target, apart_from(target, value)}, op, formula, dtype);
+}
+
+void write_recorded(const Tensor& target, const Tensor& source) {
+  const Tensor value = apart_from(target, cast(source, target.dtype()));
+  const Tensor base = base_of(target);
+  const Region region(base.array(), target.array());
+  const Tensor written = apply<Overwrite>({base, value}, region, true);
+  base.array().mark_written();
+  base.impl().edge = written.impl().edge;
+  ++base.impl().rewrites;
+  if (!target.is_same(base)) {
+    target.impl().edge = broadcast_to(value, target.shape()).impl().edge;
+    target.impl().rewrites = base.impl().rewrites;
+  }
+}
+
+void write(std::string_view op, const Tensor& target, const Tensor& value) {
+  if (check_write(op, target, value)) return write_recorded(target, value);
+  update(op, target, value, nullptr, target.dtype());
+}
+
+const Tensor& combine(std::string_view op, const Tensor& target, const Operand& value, DType dtype,
+                      const kernels::Formula& formula,
+                      Tensor (*recorded_op)(const Operand&, const Operand&)) {
+  check_supported(op, formula, dtype);
+  check(kernels::compute_type(dtype) == kernels::compute_type(target.dtype())
+            ? target.dtype() != DType::Bool || dtype == DType::Bool
+            : is_floating(dtype) && is_floating(target.dtype()),
+        "{}: the {} result does not fit the {} target", op, dtype, target.dtype());
+  if (check_write(op, target, value)) {
+    // The op may save its operands, so it gets copies of those that are about to change.
+    const Operand operand = value.is_number() ? value : Operand(apart_from(target, value));
+    write_recorded(target, recorded_op(clone(target), operand));
+  } else {
+    update(op, target, value, &formula, dtype);
+  }
+  return target;
+}
+
+}  // namespace
+
+void copy(const Tensor& target, const Operand& source) {
+  const bool regroup =
+      !broadcasts_to(source.shape(), target.shape()) && source.numel() == target.numel();
+  write("copy", target, regroup ? reshape(source, target.shape()) : Tensor(source));
+}
+
+void fill(const Tensor& target, const Operand& value) {
+  check(value.dim() == 0, "fill: the value has shape {}, but must be one number", value.shape());
+  write("fill", target, value);
+}
+
+// NOLINTNEXTLINE(misc-unconventional-assign-operator)
+void Tensor::operator=(const Operand& value) && { write("operator=", *this, value); }
+
+const Tensor& operator+=(const Tensor& target, const Operand& value) {
+  return combine("operator+=", target, value, result_type(target, value), kernels::add, add);
+}
+
+const Tensor& operator-=(const Tensor& target, const Operand& value) {
+  return combine("operator-=", target, value, result_type(target, value), kernels::sub, sub);
+}
+
+const Tensor& operator*=(const Tensor& target, const Operand& value) {
+  return combine("operator*=", target, value, result_type(target, value), kernels::mul, mul);
+}
+
+const Tensor& operator/=(const Tensor& target, const Operand& value) {
+  return combine("operator/=", target, value, at_least_floating(result_type(target, value)),
+                 kernels::div, div);
+}
+
+}  // namespace spool

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <concepts>
+#include <spool/autograd/tensor.hpp>
+#include <spool/ops/activation.hpp>
+
+namespace spool {
+
+/// The zeros around a convolution's input: one number, one per axis, "same" or "valid".
+struct Padding {
+  template <std::integral Integer>
+  Padding(Integer both_sides) : before(both_sides), after(both_sides) {}
+  Padding(std::initializer_list<int64_t> per_axis) : before(per_axis), after(per_axis) {}
+  Padding(const Dims& per_axis) : before(per_axis), after(per_axis) {}
+  /// "same" gives outputs of ceil(size / stride), with any odd zero at the end. "valid" is none.
+  Padding(const char* mode);
+
+  /// Different amounts at the start and at the end of each axis.
+  static Padding sides(const Ints& before, const Ints& after);
+
+  Ints before = 0;
+  Ints after = 0;
+  bool same = false;
+};
+
+/// Options of the convolutions. One number stands for all spatial axes.
+struct ConvOptions {
+  Ints stride = 1;
+  Padding padding = 0;
+  Ints dilation = 1;
+  int64_t groups = 1;
+  Activation activation = Activation::None;  ///< Applied to the result, within the same op.
+};
+
+/// The cross-correlation of [N, C, H, W], or [C, H, W], with a weight [out, C / groups, kH, kW],
+/// plus an optional bias [out]. The result is stored channels-last.
+Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+              const ConvOptions& options = {});
+
+}  // namespace spool

@@ -1,0 +1,89 @@
+#include <spool/autograd/internal/tensor_impl.hpp>
+#include <spool/ops/internal/support.hpp>
+
+namespace spool {
+namespace {
+
+enum class Kind : std::uint8_t { Bool, Integer, Floating, Complex };
+
+Kind kind_of(DType dtype) {
+  if (dtype == DType::Bool) return Kind::Bool;
+  if (is_integer(dtype)) return Kind::Integer;
+  return is_floating(dtype) ? Kind::Floating : Kind::Complex;
+}
+
+// Tensors with axes outrank those without, which outrank numbers.
+int rank_of(const Operand& x) {
+  if (x.is_number()) return 0;
+  return x.dim() == 0 ? 1 : 2;
+}
+
+DType own_type(const Operand& x) {
+  return x.is_number() && x.dtype() == DType::Float64 ? DType::Float32 : x.dtype();
+}
+
+}  // namespace
+
+const Array& array_or_none(const Tensor& tensor) {
+  static const Array none;
+  return tensor.defined() ? tensor.array() : none;
+}
+
+void check_floating(std::string_view op, const Tensor& x) {
+  check(is_floating(x.dtype()), "{}: needs a floating-point tensor, not {}; cast() it first", op,
+        x.dtype());
+}
+
+void check_same_dtype(std::string_view op, const Tensor& x, const Tensor& other) {
+  if (!other.defined()) return;
+  check(x.dtype() == other.dtype(), "{}: dtypes {} and {} differ; cast() one to the other", op,
+        x.dtype(), other.dtype());
+}
+
+void check_supported(std::string_view op, const kernels::Formula& formula, DType dtype) {
+  check(formula.supports(dtype), "{}: is not defined for {}", op, dtype);
+}
+
+Tensor widened(const Tensor& x) {
+  return x.defined() && is_floating(x.dtype()) ? cast(x, kernels::compute_type(x.dtype())) : x;
+}
+
+DType result_type(const Operand& a, const Operand& b) {
+  if (rank_of(a) != rank_of(b)) {
+    const DType strong = own_type(rank_of(a) > rank_of(b) ? a : b);
+    const DType weak = own_type(rank_of(a) > rank_of(b) ? b : a);
+    if (kind_of(weak) <= kind_of(strong)) return strong;
+  }
+  return promote_types(own_type(a), own_type(b));
+}
+
+Array empty_for(const Shape& shape, DType dtype, const Tensors& inputs) {
+  for (const Tensor& input : inputs) {
+    const Array& array = input.array();
+    if (array.shape() == shape && !array.is_broadcast()) return Array::empty_like(array, dtype);
+  }
+  return Array::empty(shape, dtype);
+}
+
+Array reuse_or_empty_like(const Tensor& grad, const Array& like) {
+  const bool reusable = TensorImpl::is_sole_owner(grad) && grad.array().has_strides(like.strides());
+  return reusable ? grad.array() : Array::empty_like(like, grad.dtype());
+}
+
+Tensor map_gradient(const kernels::Formula& formula, const Tensor& grad, const Tensor& saved) {
+  Array out = reuse_or_empty_like(grad, saved.array());
+  kernels::map(formula, out, {grad.array(), saved.array()});
+  return Tensor(std::move(out));
+}
+
+Tensor sum_to(const Tensor& grad, const Shape& shape) {
+  if (grad.shape() == shape) return grad;
+  const int64_t extra = grad.dim() - shape.size();
+  Dims axes;
+  for (int64_t axis = 0; axis < grad.dim(); ++axis) {
+    if (axis < extra || shape[axis - extra] != grad.shape()[axis]) axes.push_back(axis);
+  }
+  return reshape(sum(grad, axes, true), shape);
+}
+
+}  // namespace spool

@@ -1,0 +1,21 @@
+find_package(doctest REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*_test.cpp" "support/*.cpp" "ops/cases/*.cpp")
+add_executable(spool_tests ${sources})
+spool_enable_warnings(spool_tests)
+target_link_libraries(spool_tests PRIVATE spool::spool doctest::doctest fmt::fmt ZLIB::ZLIB)
+target_include_directories(spool_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+# Optimising tests harder takes longer than it saves.
+target_compile_options(spool_tests PRIVATE -O1)
+target_compile_definitions(spool_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# One CTest entry per file, so that they run side by side.
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*_test.cpp")
+foreach(file IN LISTS test_files)
+  string(REGEX REPLACE "_test\\.cpp$" "" name "${file}")
+  add_test(NAME "${name}" COMMAND spool_tests "--source-file=*tests/${file}")
+  set_tests_properties("${name}" PROPERTIES
+    FAIL_REGULAR_EXPRESSION "test cases: +0 "
+    # Threads that spin would starve the tests that run beside them.
+    ENVIRONMENT OMP_WAIT_POLICY=passive)
+endforeach()
