@@ -51,9 +51,9 @@ bool Tensor::requires_grad() const { return defined() && impl_->edge.node != nul
 
 bool Tensor::is_leaf() const { return !requires_grad() || Leaf::at(impl_->edge) != nullptr; }
 
-Tensor Tensor::set_requires_grad(bool wanted) const {
-  if (wanted == (impl().edge.node != nullptr)) return *this;
-  if (wanted) {
+Tensor Tensor::set_requires_grad(bool requires_grad) const {
+  if (requires_grad == (impl().edge.node != nullptr)) return *this;
+  if (requires_grad) {
     check(is_differentiable(dtype()), "set_requires_grad: a {} tensor cannot have a gradient",
           dtype());
     impl_->base = Tensor();

@@ -110,7 +110,7 @@ class Tensor {
   static void read(const Array& from, void* to, DType dtype);
   const Array& only_element() const;
   Array element(const Dims& index) const;
-  void* checked_data(DType dtype) const;
+  void* checked_data(DType wanted) const;
 
   friend struct TensorImpl;
   std::shared_ptr<TensorImpl> impl_;

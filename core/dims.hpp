@@ -63,7 +63,7 @@ class Dims {
   /// These integers followed by `tail`.
   Dims joined(const Dims& tail) const;
 
-  bool contains(int64_t value) const { return std::find(begin(), end(), value) != end(); }
+  bool contains(int64_t value) const { return std::ranges::find(*this, value) != end(); }
   /// The product of the integers; for a shape, the number of elements.
   int64_t product() const {
     int64_t result = 1;

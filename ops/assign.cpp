@@ -163,7 +163,7 @@ void fill(const Tensor& target, const Operand& value) {
   write("fill", target, value);
 }
 
-// NOLINTNEXTLINE(misc-unconventional-assign-operator)
+// NOLINTNEXTLINE(misc-unconventional-assign-operator,readability-make-member-function-const)
 void Tensor::operator=(const Operand& value) && { write("operator=", *this, value); }
 
 const Tensor& operator+=(const Tensor& target, const Operand& value) {

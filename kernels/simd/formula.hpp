@@ -47,14 +47,14 @@ class Elementwise {
 
   template <std::size_t... I>
   static RowKernel select_for(DType compute, std::index_sequence<I...> /*inputs*/) {
-    if constexpr (requires(Vec<float>* x) { F::real(x[I]...); }) {
+    if constexpr (requires(const Vec<float>* x) { F::real(x[I]...); }) {
       if (compute == DType::Float32) return row<float, I...>;
       if (compute == DType::Float64) return row<double, I...>;
     }
-    if constexpr (requires(int64_t* x) { F::integer(x[I]...); }) {
+    if constexpr (requires(const int64_t* x) { F::integer(x[I]...); }) {
       if (compute == DType::Int64) return row<int64_t, I...>;
     }
-    if constexpr (requires(Complex64* x) { F::complex(x[I]...); }) {
+    if constexpr (requires(const Complex64* x) { F::complex(x[I]...); }) {
       if (compute == DType::Complex64) return row<Complex64, I...>;
     }
     return nullptr;
