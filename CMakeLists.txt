@@ -10,6 +10,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
 # A layer includes only the layers before it.
 set(SPOOL_LAYERS core kernels autograd ops nn optim io data train)
 
@@ -17,6 +19,13 @@ include(GNUInstallDirs)
 include(third_party/dependencies.cmake)
 include(cmake/warnings.cmake)
 include(cmake/library.cmake)
+
+if(SPOOL_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt")
+    add_subdirectory(bench)
+  endif()
+endif()
 
 if(SPOOL_BUILD_TESTS)
   enable_testing()
