@@ -15,6 +15,8 @@ struct TensorImpl {
   /// How many recorded writes this tensor has had. A view holds its base's count as of its own
   /// making: when they differ, the view's edge no longer describes its elements.
   int64_t rewrites = 0;
+  /// Whether somebody has taken on the training of this parameter, as an optimizer does.
+  bool has_trainer = false;
 
   /// Whether `tensor` has no copies.
   static bool is_only_handle(const Tensor& tensor) { return tensor.impl_.use_count() == 1; }
