@@ -1,0 +1,159 @@
+#include <spool/autograd/internal/tensor_impl.hpp>
+#include <spool/core/internal/check.hpp>
+#include <spool/nn/internal/tree.hpp>
+#include <spool/ops/activation.hpp>
+
+namespace spool::nn {
+namespace detail {
+namespace {
+
+thread_local const Call* innermost = nullptr;
+
+// The last model on this thread whose children were called while it was not. That is all there is
+// to see of a forward() that is run without operator().
+thread_local struct {
+  std::weak_ptr<Usage> usage;
+  const std::type_info* type = nullptr;
+} bare_model;
+
+// An error that already says where it happened.
+struct PlacedError : Error {
+  using Error::Error;
+};
+
+constexpr std::string_view kHowToRegister =
+    "Register it: `auto& layer = child(\"name\", ...)`, or an nn::ModuleList for several";
+
+std::vector<Tensor> unfrozen_parameters(const Module& module) {
+  std::vector<Tensor> parameters = module.parameters();
+  std::erase_if(parameters, [](const Tensor& each) { return !each.requires_grad(); });
+  return parameters;
+}
+
+bool lacks_trainer(const Tensor& parameter) {
+  return parameter.requires_grad() && !parameter.impl().has_trainer;
+}
+
+// Passes an unregistered layer's output on, and refuses its gradient. Only then is it certain that
+// the layer is meant to learn: the output may yet be detached, or an optimizer made.
+struct RefuseGradient final : Function {
+  RefuseGradient(std::vector<Tensor> parameters, const std::type_info& layer,
+                 const std::type_info& owner)
+      : Function("unregistered_layer"),
+        parameters(std::move(parameters)),
+        layer(layer),
+        owner(owner) {}
+  Tensors forward(const Tensors& inputs) override { return inputs; }
+  Tensors backward(const Tensors& grads) override {
+    if (!std::ranges::all_of(parameters, lacks_trainer)) return grads;
+    fail(
+        "{} uses a {} that is not registered, and so would be neither trained nor saved. {}. If it "
+        "is meant to stay as it is, call set_requires_grad(false) or eval() on it",
+        name_of(owner), name_of(layer), kHowToRegister);
+  }
+
+  std::vector<Tensor> parameters;
+  const std::type_info& layer;
+  const std::type_info& owner;
+};
+
+}  // namespace
+
+Call::Call(Module& module) : module_(module), outer_(innermost), is_plain_(!module.has_hooks()) {
+  const bool is_child = outer_ != nullptr && module.parent_ == &outer_->module_;
+  if (!is_child && module.training_) look_for_owner();
+  innermost = this;
+}
+
+Call::~Call() { innermost = outer_; }
+
+void Call::look_for_owner() {
+  const Module& root = Tree::root(module_);
+  const Module* caller = outer_ == nullptr ? nullptr : &outer_->module_;
+  for (const Call* call = outer_; call != nullptr; call = call->outer_) {
+    if (&Tree::root(call->module_) == &root) return;
+  }
+  if (caller != nullptr && !caller->training_ && module_.depends_on_mode()) {
+    fail("uses a {} that is not registered, and so was not reached by eval(). {}",
+         module_.type_name(), kHowToRegister);
+  }
+  if (!is_grad_enabled()) return;
+
+  std::shared_ptr<Usage> owner;
+  if (&root == &module_) root.usage_->was_called.store(true, std::memory_order_relaxed);
+  if (caller != nullptr) {
+    owner = caller->usage_;
+    owner_ = &typeid(*caller);
+  } else if (&root != &module_) {
+    if (!root.usage_->was_called) bare_model = {root.usage_, &typeid(root)};
+    return;
+  } else {
+    owner = bare_model.usage.lock();
+    if (owner == nullptr || owner->was_called || owner->serial > root.usage_->serial) return;
+    owner_ = bare_model.type;
+  }
+
+  const std::vector<Tensor> parameters = unfrozen_parameters(module_);
+  if (!parameters.empty() && caller != nullptr) owner->unregistered = &typeid(module_);
+  if (!parameters.empty() && std::ranges::all_of(parameters, lacks_trainer)) {
+    is_plain_ = false;
+  } else {
+    owner_ = nullptr;
+  }
+}
+
+// Both walk a copy of the list, since a hook may remove itself.
+void Call::before(const Tensors& inputs) const {
+  for (const auto& hook : std::vector(module_.hooks_)) {
+    if (hook->before && hook->module != nullptr) hook->before(module_, inputs);
+  }
+}
+
+void Call::after(const Tensors& inputs, Tensors& outputs) const {
+  const std::size_t count = outputs.size();
+  for (const auto& hook : std::vector(module_.hooks_)) {
+    if (hook->after && hook->module != nullptr) hook->after(module_, inputs, outputs);
+    check(outputs.size() == count, "a forward hook turned {} outputs into {}", count,
+          outputs.size());
+  }
+  if (owner_ == nullptr) return;
+  const std::vector<Tensor> parameters = unfrozen_parameters(module_);
+  for (Tensor& output : outputs) {
+    if (!output.requires_grad()) continue;
+    output = apply<RefuseGradient>({output}, parameters, typeid(module_), *owner_);
+  }
+}
+
+void Call::rethrow(const Error& error) const {
+  if (typeid(error) != typeid(Error)) throw;
+  const std::string path = module_.path();
+  const std::string type = module_.type_name();
+  throw PlacedError(path.empty() ? format_message("{}: {}", type, error.what())
+                                 : format_message("{} ({}): {}", path, type, error.what()));
+}
+
+}  // namespace detail
+
+HookHandle Module::register_forward_pre_hook(ForwardPreHook hook) {
+  hooks_.push_back(std::make_shared<detail::Hook>(detail::Hook{this, std::move(hook), {}}));
+  return HookHandle(hooks_.back());
+}
+
+HookHandle Module::register_forward_hook(ForwardHook hook) {
+  hooks_.push_back(std::make_shared<detail::Hook>(detail::Hook{this, {}, std::move(hook)}));
+  return HookHandle(hooks_.back());
+}
+
+void HookHandle::remove() {
+  const std::shared_ptr<detail::Hook> hook = hook_.lock();
+  if (hook == nullptr || hook->module == nullptr) return;
+  std::erase(std::exchange(hook->module, nullptr)->hooks_, hook);
+}
+
+Tensor Layer::operator()(const Tensor& x) {
+  return call([&] { return forward(x); }, x);
+}
+
+Tensor Layer::forward_with_relu(const Tensor& x) { return relu(forward(x)); }
+
+}  // namespace spool::nn

@@ -1,0 +1,238 @@
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <spool/autograd/internal/tensor_impl.hpp>
+#include <spool/core/internal/check.hpp>
+#include <spool/kernels/copy.hpp>
+#include <spool/nn/internal/load.hpp>
+#include <spool/nn/internal/tree.hpp>
+#include <unordered_set>
+
+namespace spool::nn {
+namespace {
+
+using detail::Tree;
+
+std::string joined(const std::string& path, const std::string& name) {
+  return path.empty() ? name : path + '.' + name;
+}
+
+template <class M>
+void list_modules(M& module, const std::string& path, Named<M*>& list) {
+  list.emplace_back(path, &module);
+  for (const auto& [name, child] : module.named_children()) {
+    list_modules(*child, joined(path, name), list);
+  }
+}
+
+Named<Tensor> without_repeats(Named<Tensor> tensors) {
+  std::unordered_set<const TensorImpl*> seen;
+  Named<Tensor> firsts;
+  for (auto& named : tensors) {
+    if (seen.insert(&named.second.impl()).second) firsts.push_back(std::move(named));
+  }
+  return firsts;
+}
+
+std::vector<Tensor> without_names(const Named<Tensor>& named) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(named.size());
+  for (const auto& [name, tensor] : named) tensors.push_back(tensor);
+  return tensors;
+}
+
+void convert(const Tensor& tensor, DType dtype) {
+  const Tensor grad = tensor.grad();
+  detail::replace_elements(tensor, kernels::with_dtype(tensor.array(), dtype),
+                           tensor.requires_grad());
+  if (grad.defined()) tensor.set_grad(Tensor(kernels::with_dtype(grad.array(), dtype)));
+}
+
+}  // namespace
+
+std::string detail::name_of(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> readable(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
+  std::string name = readable ? readable.get() : type.name();
+  const std::size_t end = name.size();
+  if (name.ends_with('>') && name[end - 3] == '<' && name.starts_with("spool::")) {
+    name.replace(end - 3, 3, {name[end - 2], 'd'});  // BatchNorm<2> is known as BatchNorm2d.
+  }
+  const std::size_t scope = name.rfind("::", name.ends_with('>') ? name.find('<') : name.size());
+  return scope == std::string::npos ? name : name.substr(scope + 2);
+}
+
+int64_t detail::checked_index(const Module& container, int64_t index, int64_t size) {
+  if (index < -size || index >= size) {
+    fail("{}: index {} is out of range for {} modules", container.type_name(), index, size);
+  }
+  return index < 0 ? index + size : index;
+}
+
+void detail::replace_elements(const Tensor& tensor, Array elements, bool requires_grad) {
+  TensorImpl& impl = tensor.impl();
+  impl.array = std::move(elements);
+  impl.edge = {};
+  impl.base = Tensor();
+  tensor.set_requires_grad(requires_grad);
+}
+
+Named<Tensor> Tree::tensors(const Module& module, std::initializer_list<Kind> kinds) {
+  Named<Tensor> found;
+  for (const auto& [path, owner] : module.named_modules()) {
+    for (const Module::Entry& entry : owner->entries_) {
+      if (entry.tensor.defined() && std::ranges::count(kinds, entry.kind) > 0) {
+        found.emplace_back(joined(path, entry.name), entry.tensor);
+      }
+    }
+  }
+  return found;
+}
+
+const Module& Tree::root(const Module& module) {
+  const Module* outermost = &module;
+  while (outermost->parent_ != nullptr) outermost = outermost->parent_;
+  return *outermost;
+}
+
+Module::Module() : usage_(std::make_shared<detail::Usage>()) {
+  static std::atomic<int64_t> constructed = 0;
+  usage_->serial = constructed++;
+}
+
+Module::Module(Module&& other) noexcept : Module() { take(other); }
+
+Module& Module::operator=(Module&& other) noexcept {
+  if (this != &other) take(other);
+  return *this;
+}
+
+Module::~Module() = default;
+
+void Module::take(Module& other) {
+  const std::vector<Child> replaced = std::move(children_);  // `other` may be one of them.
+  children_ = std::exchange(other.children_, std::vector<Child>());
+  entries_ = std::move(other.entries_);
+  hooks_ = std::move(other.hooks_);
+  usage_.swap(other.usage_);
+  training_ = other.training_;
+  for (const Child& child : children_) child.module->parent_ = this;
+  for (const auto& hook : hooks_) hook->module = this;
+}
+
+void Module::check_name(const std::string& name) const {
+  check(!name.empty() && name.find('.') == std::string::npos,
+        "{}: cannot register \"{}\"; a name is not empty and has no dot", type_name(), name);
+  check(std::ranges::count(entries_, name, &Entry::name) == 0 &&
+            std::ranges::count(children_, name, &Child::name) == 0,
+        "{}: the name \"{}\" is already taken", type_name(), name);
+}
+
+Tensor& Module::add(std::string name, Kind kind, Tensor value) {
+  check_name(name);
+  check(value.is_leaf(), "{}: \"{}\" is the result of a recorded op; detach() it", type_name(),
+        name);
+  if (kind == Kind::Parameter && value.defined()) value.set_requires_grad();
+  entries_.push_back({std::move(name), kind, std::move(value)});
+  return entries_.back().tensor;
+}
+
+Tensor& Module::parameter(std::string name, Tensor value) {
+  return add(std::move(name), Kind::Parameter, std::move(value));
+}
+
+Tensor& Module::buffer(std::string name, Tensor value, bool persistent) {
+  return add(std::move(name), persistent ? Kind::Buffer : Kind::TransientBuffer, std::move(value));
+}
+
+Module& Module::adopt(std::string name, std::unique_ptr<Module> module, detail::Factory factory) {
+  check_name(name);
+  module->parent_ = this;
+  if (!training_) module->eval();
+  children_.push_back({std::move(name), std::move(module), factory});
+  return *children_.back().module;
+}
+
+Named<Tensor> Module::named_parameters() const {
+  return without_repeats(Tree::tensors(*this, {Kind::Parameter}));
+}
+
+Named<Tensor> Module::named_buffers() const {
+  return without_repeats(Tree::tensors(*this, {Kind::Buffer, Kind::TransientBuffer}));
+}
+
+std::vector<Tensor> Module::parameters() const { return without_names(named_parameters()); }
+
+std::vector<Tensor> Module::buffers() const { return without_names(named_buffers()); }
+
+Named<Module*> Module::named_children() {
+  Named<Module*> list;
+  for (const Child& child : children_) list.emplace_back(child.name, child.module.get());
+  return list;
+}
+
+Named<const Module*> Module::named_children() const {
+  Named<const Module*> list;
+  for (const Child& child : children_) list.emplace_back(child.name, child.module.get());
+  return list;
+}
+
+Named<Module*> Module::named_modules() {
+  Named<Module*> list;
+  list_modules(*this, "", list);
+  return list;
+}
+
+Named<const Module*> Module::named_modules() const {
+  Named<const Module*> list;
+  list_modules(*this, "", list);
+  return list;
+}
+
+std::string Module::type_name() const { return detail::name_of(typeid(*this)); }
+
+std::string Module::path() const {
+  if (parent_ == nullptr) return "";
+  const auto is_this = [&](const Child& child) { return child.module.get() == this; };
+  return joined(parent_->path(), std::ranges::find_if(parent_->children_, is_this)->name);
+}
+
+void Module::train(bool training) {
+  training_ = training;
+  for (const Child& child : children_) child.module->train(training);
+}
+
+void Module::set_requires_grad(bool requires_grad) {
+  for (const Tensor& parameter : parameters()) parameter.set_requires_grad(requires_grad);
+}
+
+void Module::zero_grad() {
+  for (const Entry& entry : entries_) {
+    if (entry.kind != Kind::Parameter || !entry.tensor.defined()) continue;
+    entry.tensor.set_grad({});
+    entry.tensor.impl().has_trainer = true;  // Whoever clears gradients also applies them.
+  }
+  for (const Child& child : children_) child.module->zero_grad();
+}
+
+void Module::to(DType dtype) {
+  check(is_floating(dtype), "{}: cannot convert to {}, which is not a floating-point type",
+        type_name(), dtype);
+  for (const auto& [name, tensor] : Tree::tensors(*this)) {
+    if (is_floating(tensor.dtype()) && tensor.dtype() != dtype) convert(tensor, dtype);
+  }
+}
+
+StateDict Module::state_dict() const {
+  StateDict state;
+  for (const auto& [name, tensor] : Tree::tensors(*this, {Kind::Parameter, Kind::Buffer})) {
+    state.emplace(name, Tensor(tensor.array()));
+  }
+  return state;
+}
+
+IncompatibleKeys Module::load_state_dict(const StateDict& state, const LoadOptions& options) {
+  return detail::load(type_name(), state_dict(), state, options);
+}
+
+}  // namespace spool::nn

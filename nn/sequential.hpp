@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <spool/nn/module.hpp>
+
+namespace spool::nn {
+
+/// A function as a layer. What it captures is not registered, so it should hold no parameters.
+class Lambda : public Layer {
+ public:
+  explicit Lambda(std::function<Tensor(const Tensor&)> function);
+  Tensor forward(const Tensor& x) override { return function_(x); }
+
+ protected:
+  std::unique_ptr<Module> rebuild() const override;
+
+ private:
+  std::function<Tensor(const Tensor&)> function_;
+};
+
+/// What a Sequential takes: a layer, or a function from a tensor to a tensor.
+template <class T>
+concept LayerOrFunction =
+    std::derived_from<T, Layer> ||
+    (!std::derived_from<T, Module> && std::is_invocable_r_v<Tensor, T&, const Tensor&>);
+
+/// Layers that run one after the other, named "0", "1" and so on. Neighbours are fused where that
+/// is faster and gives the same results, unless they have hooks.
+class Sequential : public Layer {
+ public:
+  Sequential() = default;
+  /// A lone Sequential as the argument is moved, not nested; push_back() nests it.
+  template <LayerOrFunction... Layers>
+    requires(sizeof...(Layers) > 1 || (!std::same_as<Layers, Sequential> && ...))
+  explicit Sequential(Layers... layers) {
+    (push_back(std::move(layers)), ...);
+  }
+
+  /// Appends a layer or a function under `name`, and returns the layer.
+  template <LayerOrFunction L>
+  auto& push_back(std::string name, L layer) {
+    if constexpr (std::derived_from<L, Layer>) {
+      L& added = child(std::move(name), std::move(layer));
+      layers_.push_back(&added);
+      return added;
+    } else {
+      return push_back(std::move(name), Lambda(std::move(layer)));
+    }
+  }
+  /// The same, named after its position.
+  template <LayerOrFunction L>
+  auto& push_back(L layer) {
+    return push_back(std::to_string(size()), std::move(layer));
+  }
+
+  int64_t size() const { return std::ssize(layers_); }
+  /// The layer at `index`, which may count from the end.
+  Layer& operator[](int64_t index) const;
+  /// The same as an L. Throws if it is something else.
+  template <std::derived_from<Layer> L>
+  L& at(int64_t index) const {
+    if (auto* layer = dynamic_cast<L*>(&(*this)[index])) return *layer;
+    throw_is_not(index, typeid(L));
+  }
+
+  Tensor forward(const Tensor& x) override;
+
+ protected:
+  std::unique_ptr<Module> rebuild() const override;
+
+ private:
+  using Chain = SmallVector<Layer*, 32>;
+
+  void append_to(Chain& chain) const;
+  [[noreturn]] void throw_is_not(int64_t index, const std::type_info& type) const;
+
+  std::vector<Layer*> layers_;
+};
+
+}  // namespace spool::nn
