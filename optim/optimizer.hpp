@@ -1,0 +1,151 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <span>
+#include <spool/autograd/state_dict.hpp>
+#include <spool/optim/settings.hpp>
+#include <vector>
+
+namespace spool::optim {
+
+/// Updates parameters from their gradients. The parameters come in groups, each with its own
+/// options. One without a gradient is skipped, and one that is listed twice is updated once.
+class Optimizer {
+ public:
+  Optimizer(Optimizer&&) noexcept = default;
+  Optimizer& operator=(Optimizer&&) noexcept = default;
+  virtual ~Optimizer() = default;
+
+  /// Drops the gradients. Without this, those of several backward passes add up.
+  void zero_grad();
+  /// Updates the parameters once.
+  void step();
+  /// Runs `closure`, which computes the gradients and returns the loss, and then updates the
+  /// parameters. Returns the loss.
+  virtual Tensor step(const std::function<Tensor()>& closure);
+
+  int64_t group_count() const { return std::ssize(initial_lrs_); }
+  /// The parameters of all groups.
+  std::vector<Tensor> parameters() const;
+
+  /// The learning rate of `group`.
+  double lr(int64_t group = 0) const;
+  /// Sets the learning rate of one `group`, or by default of all.
+  void set_lr(double lr, std::optional<int64_t> group = {});
+
+  /// The options, and each parameter's step count and running state, which is shared, not copied.
+  virtual StateDict state_dict() const;
+  /// Restores all that, from the same kind of optimizer on parameters of the same shapes.
+  /// Otherwise throws, and changes nothing.
+  virtual void load_state_dict(const StateDict& state);
+
+ protected:
+  /// The names of the tensors that are kept for each parameter. An empty one is not kept.
+  using StateNames = std::array<std::string_view, 3>;
+
+  /// A parameter and what is kept for it.
+  struct Slot {
+    Tensor parameter;
+    int64_t group = 0;
+    int64_t steps = 0;  ///< In update(), this one is included.
+    /// As state_names() says. It starts at zero, is float32 unless the parameter is float64, and
+    /// is dense with the parameter's order of axes.
+    std::array<Tensor, 3> state = {};
+  };
+  /// A parameter whose turn it is.
+  struct Due {
+    Slot& slot;
+    Tensor grad;
+  };
+
+  explicit Optimizer(std::string_view name) : name_(name) {}
+
+  /// Updates the parameters that have a gradient. Recording is off.
+  virtual void update(std::span<const Due> due) = 0;
+  virtual StateNames state_names(int64_t /*group*/) const { return {}; }
+
+  /// What schedules adjust. `momentum` is null if the optimizer has none.
+  struct Dials {
+    double* lr;
+    double* momentum;
+  };
+  virtual Dials dials(int64_t group) = 0;
+  virtual void list_options(int64_t group, Settings& settings) = 0;
+
+  /// Checks `parameters`, and adds them as the next group.
+  void add_group(const std::vector<Tensor>& parameters, double lr);
+  void check_has_parameters() const;
+  int64_t checked_group(int64_t group) const;
+  /// The learning rate that `group` was made with.
+  double initial_lr(int64_t group) const { return initial_lrs_[group]; }
+  std::string_view name() const { return name_; }
+
+ private:
+  friend class LRScheduler;
+
+  Settings settings();
+  void prepare_state(Slot& slot, const StateNames& names) const;
+  void add_state(std::vector<Slot>& slots, StateDict& state) const;
+
+  std::string_view name_;
+  std::vector<Slot> slots_;
+  std::vector<double> initial_lrs_;
+  std::vector<Due> due_;  // Kept between steps for its memory.
+};
+
+/// Parameters with options of their own. Those that are left out have their usual defaults.
+template <class Options>
+struct ParamGroup {
+  std::vector<Tensor> params;
+  Options options = {};
+};
+
+/// An optimizer whose groups each have an `Options`: a struct with a field `lr`, a constant `kName`
+/// and a method `list(Settings&)`.
+template <class Options, class Base = Optimizer>
+class WithOptions : public Base {
+ public:
+  explicit WithOptions(const std::vector<Tensor>& params, const Options& options = {})
+      : WithOptions(std::vector<ParamGroup<Options>>{{params, options}}) {}
+  explicit WithOptions(const std::vector<ParamGroup<Options>>& groups) : Base(Options::kName) {
+    for (const auto& group : groups) add_param_group(group.params, group.options);
+    this->check_has_parameters();
+  }
+
+  /// Adds parameters, which no other group may have.
+  void add_param_group(const std::vector<Tensor>& params, Options options = {}) {
+    check(options);
+    this->add_group(params, options.lr);
+    options_.push_back(options);
+  }
+
+  const Options& options(int64_t group = 0) const { return options_[this->checked_group(group)]; }
+  void set_options(Options options, int64_t group = 0) {
+    check(options);
+    options_[this->checked_group(group)] = options;
+  }
+
+ private:
+  static void check(Options& options) {
+    Settings settings(Options::kName);
+    options.list(settings);
+  }
+
+  Optimizer::Dials dials(int64_t group) final {
+    Options& options = options_[group];
+    if constexpr (requires { options.betas; }) {
+      return {&options.lr, &options.betas[0]};
+    } else if constexpr (requires { options.momentum; }) {
+      return {&options.lr, &options.momentum};
+    } else {
+      return {&options.lr, nullptr};
+    }
+  }
+  void list_options(int64_t group, Settings& settings) final { options_[group].list(settings); }
+
+  std::vector<Options> options_;
+};
+
+}  // namespace spool::optim
