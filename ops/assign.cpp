@@ -103,8 +103,11 @@ bool check_write(std::string_view op, const Tensor& target, const Tensor& value)
   return recorded;
 }
 
+// A write outdates every view of its storage, also those that it does not touch.
 Tensor apart_from(const Tensor& target, const Tensor& value) {
-  return value.array().may_overlap(target.array()) ? clone(value) : value;
+  const bool affected = value.array().may_overlap(target.array()) ||
+                        (is_grad_enabled() && value.array().shares_storage(target.array()));
+  return affected ? clone(value) : value;
 }
 
 void update(std::string_view op, const Tensor& target, const Tensor& value,

@@ -1,3 +1,4 @@
+#include <spool/autograd/grad.hpp>
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/ops/internal/support.hpp>
 
@@ -84,6 +85,35 @@ Tensor sum_to(const Tensor& grad, const Shape& shape) {
     if (axis < extra || shape[axis - extra] != grad.shape()[axis]) axes.push_back(axis);
   }
   return reshape(sum(grad, axes, true), shape);
+}
+
+Tensors differentiate(FunctionRef<Tensor(const Tensors&)> composed, const Tensors& inputs,
+                      const Tensor& grad_output) {
+  // Fresh nodes keep the derivatives partial, even if one input was computed from another.
+  Tensors aliases;
+  std::vector<Tensor> variables;
+  for (const Tensor& input : inputs) {
+    aliases.push_back(input.requires_grad() ? reshape(input, input.shape()) : input);
+    if (input.requires_grad()) variables.push_back(aliases[aliases.size() - 1]);
+  }
+  const std::vector<Tensor> found =
+      grad({composed(aliases)}, variables,
+           {.grad_outputs = {grad_output}, .create_graph = true, .allow_unused = true});
+  Tensors grads;
+  auto next = found.begin();
+  for (const Tensor& input : inputs) grads.push_back(input.requires_grad() ? *next++ : Tensor());
+  return grads;
+}
+
+Dims per_axis(std::string_view op, std::string_view option, const Dims& values, int64_t rank,
+              int64_t least) {
+  check(values.size() == 1 || values.size() == rank, "{}: {} {} needs 1 or {} numbers", op, option,
+        values, rank);
+  for (const int64_t value : values) {
+    check(value >= least && value <= INT32_MAX, "{}: {} {} must be between {} and {}", op, option,
+          values, least, INT32_MAX);
+  }
+  return values.size() == rank ? values : Dims::filled(rank, values[0]);
 }
 
 }  // namespace spool

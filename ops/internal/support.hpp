@@ -4,6 +4,7 @@
 
 #include <spool/autograd/function.hpp>
 #include <spool/core/internal/check.hpp>
+#include <spool/core/internal/function_ref.hpp>
 #include <spool/kernels/map.hpp>
 #include <spool/ops/ops.hpp>
 
@@ -49,5 +50,15 @@ Tensor sum_to(const Tensor& grad, const Shape& shape);
 
 /// The gradient before `activation`, from its output `y` and the gradient after it.
 Tensor activation_backward(Activation activation, const Tensor& grad, const Tensor& y);
+
+/// For a fused op's backward when a graph is wanted: the gradients of `inputs`, taken from
+/// `composed`, which computes the same output from ordinary ops.
+Tensors differentiate(FunctionRef<Tensor(const Tensors&)> composed, const Tensors& inputs,
+                      const Tensor& grad_output);
+
+/// An option with one number per spatial axis, given as that or as one number for all `rank`.
+/// Throws, naming `op` and `option`, if it is neither or if a number is below `least`.
+Dims per_axis(std::string_view op, std::string_view option, const Dims& values, int64_t rank,
+              int64_t least);
 
 }  // namespace spool

@@ -1,0 +1,188 @@
+#include <spool/core/internal/arithmetic.hpp>
+#include <spool/kernels/copy.hpp>
+#include <spool/kernels/pool.hpp>
+#include <spool/ops/internal/support.hpp>
+
+namespace spool {
+namespace {
+
+// The windows over one input, and the layout that its results get.
+struct PoolPlan {
+  PoolPlan(std::string_view name, const Tensor& x)
+      : name(name),
+        x_shape(x.shape()),
+        y_shape(x.shape()),
+        row_major(x.is_contiguous() && !x.array().has_strides(channels_last_strides(x.shape()))) {}
+
+  void set_axis(int64_t i, kernels::PoolAxis axis) {
+    y_shape[i + 2] = std::ssize(axis.windows);
+    windows[i + 5 - x_shape.size()] = std::move(axis);
+  }
+  static Array buffer(const Shape& shape, DType dtype) {
+    return Array::empty(shape, channels_last_strides(shape), dtype);
+  }
+  Tensor in_input_layout(const Array& result) const {
+    return Tensor(row_major ? kernels::contiguous(result) : result);
+  }
+
+  std::string_view name;
+  Shape x_shape, y_shape;
+  bool row_major;
+  kernels::PoolWindows windows;
+  Attributes attributes;
+};
+
+using SharedPlan = std::shared_ptr<const PoolPlan>;
+
+// Averages the windows, or picks given positions from them; or the adjoint of either.
+struct LinearPool final : Function {
+  LinearPool(SharedPlan plan, bool adjoint)
+      : Function(plan->name), plan(std::move(plan)), adjoint(adjoint) {}
+  Tensors forward(const Tensors& in) override {
+    const Array out = PoolPlan::buffer(adjoint ? plan->x_shape : plan->y_shape, in[0].dtype());
+    (adjoint ? kernels::pool_scatter : kernels::pool_gather)(
+        out, kernels::channels_last(in[0].array()), array_or_none(in[1]), plan->windows);
+    save(in[1]);
+    return {plan->in_input_layout(out)};
+  }
+  Tensors backward(const Tensors& grads) override {
+    return {apply<LinearPool>({grads[0], saved(0)}, plan, !adjoint)};
+  }
+  Attributes attributes() const override { return plan->attributes; }
+
+  SharedPlan plan;
+  bool adjoint;
+};
+
+struct MaxPool final : Function {
+  explicit MaxPool(SharedPlan plan) : Function(plan->name), plan(std::move(plan)) {}
+  Tensors forward(const Tensors& in) override {
+    const DType dtype = in[0].dtype();
+    const DType index = dtype == DType::Float32 ? DType::Int32 : DType::Int64;
+    const Array y = PoolPlan::buffer(plan->y_shape, dtype);
+    const Array positions = is_recorded() ? PoolPlan::buffer(plan->y_shape, index) : Array();
+    kernels::max_pool(y, positions, kernels::channels_last(in[0].array()), plan->windows);
+    save(Tensor(positions));
+    return {plan->in_input_layout(y)};
+  }
+  Tensors backward(const Tensors& grads) override {
+    return {apply<LinearPool>({grads[0], saved(0)}, plan, true)};
+  }
+  Attributes attributes() const override { return plan->attributes; }
+
+  SharedPlan plan;
+};
+
+struct Sliding {
+  Dims size, stride, padding, dilation;
+  bool ceil_mode;
+  bool count_padding;
+};
+
+kernels::PoolAxis slide(const PoolPlan& plan, const Sliding& s, int64_t i) {
+  const int64_t size = plan.x_shape[i + 2];
+  const int64_t reach = (s.size[i] - 1) * s.dilation[i] + 1;
+  check(2 * s.padding[i] <= s.size[i], "{}: padding {} is more than half of kernel {}", plan.name,
+        s.padding, s.size);
+  const int64_t slack = size + 2 * s.padding[i] - reach + (s.ceil_mode ? s.stride[i] - 1 : 0);
+  check(slack >= 0, "{}: kernel {} with dilation {} does not fit input {} with padding {}",
+        plan.name, s.size, s.dilation, plan.x_shape, s.padding);
+
+  kernels::PoolAxis axis{size, s.dilation[i], {}};
+  // A window that would start in the far padding is dropped.
+  for (int64_t start = -s.padding[i]; start <= slack - s.padding[i] && start < size;
+       start += s.stride[i]) {
+    const int64_t skipped = ceil_div(std::max<int64_t>(-start, 0), s.dilation[i]);
+    const int64_t count = std::min(s.size[i], ceil_div(size - start, s.dilation[i])) - skipped;
+    const int64_t with_padding = std::min(s.size[i], size + s.padding[i] - start);
+    axis.windows.push_back({count > 0 ? start + skipped * s.dilation[i] : 0, count,
+                            s.count_padding ? with_padding : count});
+  }
+  return axis;
+}
+
+SharedPlan plan_sliding(std::string_view op, const Tensor& x, Sliding s) {
+  const int64_t rank = x.dim() - 2;
+  s.size = per_axis(op, "kernel_size", s.size, rank, 1);
+  s.stride = s.stride.empty() ? s.size : per_axis(op, "stride", s.stride, rank, 1);
+  s.padding = per_axis(op, "padding", s.padding, rank, 0);
+  s.dilation = per_axis(op, "dilation", s.dilation, rank, 1);
+  const auto plan = std::make_shared<PoolPlan>(op, x);
+  for (int64_t i = 0; i < rank; ++i) plan->set_axis(i, slide(*plan, s, i));
+  plan->attributes = {{"kernel_size", s.size},
+                      {"stride", s.stride},
+                      {"padding", s.padding},
+                      {"dilation", s.dilation},
+                      {"ceil_mode", int64_t{s.ceil_mode}},
+                      {"count_include_pad", int64_t{s.count_padding}}};
+  return plan;
+}
+
+SharedPlan plan_adaptive(std::string_view op, const Tensor& x, const Dims& output_size) {
+  const Dims outputs = per_axis(op, "output_size", output_size, x.dim() - 2, 1);
+  const auto plan = std::make_shared<PoolPlan>(op, x);
+  for (int64_t i = 0; i < outputs.size(); ++i) {
+    kernels::PoolAxis axis{x.size(i + 2), 1, {}};
+    for (int64_t j = 0; j < outputs[i]; ++j) {
+      const int64_t first = j * axis.size / outputs[i];
+      const int64_t count = ceil_div((j + 1) * axis.size, outputs[i]) - first;
+      axis.windows.push_back({first, count, count});
+    }
+    plan->set_axis(i, std::move(axis));
+  }
+  plan->attributes = {{"output_size", outputs}};
+  return plan;
+}
+
+// Checks `x`, and runs `pool` on it as a batch in a dtype that the kernels take.
+Tensor pool_as_batch(std::string_view op, int64_t rank, const Tensor& x,
+                     FunctionRef<Tensor(const Tensor&)> pool) {
+  check(x.dim() == rank + 1 || x.dim() == rank + 2, "{}: input {} needs {} or {} axes", op,
+        x.shape(), rank + 1, rank + 2);
+  const int64_t pixels = x.shape().slice(x.dim() - rank, x.dim()).product();
+  check(pixels > 0 && pixels <= INT32_MAX, "{}: input {} must have between 1 and {} pixels", op,
+        x.shape(), INT32_MAX);
+  check_floating(op, x);
+  return cast(x.dim() == rank + 2 ? pool(widened(x)) : pool(widened(unsqueeze(x, 0)))[0],
+              x.dtype());
+}
+
+Tensor max_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size,
+                const MaxPoolOptions& options) {
+  const Sliding sliding{size, options.stride, options.padding, options.dilation, options.ceil_mode,
+                        false};
+  return pool_as_batch(op, rank, x, [&](const Tensor& batch) {
+    return apply<MaxPool>({batch}, plan_sliding(op, batch, sliding));
+  });
+}
+
+Tensor avg_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size,
+                const AvgPoolOptions& options) {
+  const Sliding sliding{size, options.stride,    options.padding,
+                        {1},  options.ceil_mode, options.count_include_pad};
+  return pool_as_batch(op, rank, x, [&](const Tensor& batch) {
+    return apply<LinearPool>({batch, {}}, plan_sliding(op, batch, sliding), false);
+  });
+}
+
+Tensor adaptive_avg_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size) {
+  return pool_as_batch(op, rank, x, [&](const Tensor& batch) {
+    return apply<LinearPool>({batch, {}}, plan_adaptive(op, batch, size), false);
+  });
+}
+
+}  // namespace
+
+Tensor max_pool2d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
+  return max_pool("max_pool2d", 2, x, kernel_size, options);
+}
+
+Tensor avg_pool2d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options) {
+  return avg_pool("avg_pool2d", 2, x, kernel_size, options);
+}
+
+Tensor adaptive_avg_pool2d(const Tensor& x, const Ints& output_size) {
+  return adaptive_avg_pool("adaptive_avg_pool2d", 2, x, output_size);
+}
+
+}  // namespace spool

@@ -1,0 +1,71 @@
+#include "support/op_table.hpp"
+
+namespace spool::test {
+namespace {
+
+Ref product(Ref a, Ref b) {
+  const bool a_is_vector = a.shape.size() == 1;
+  const bool b_is_vector = b.shape.size() == 1;
+  if (a_is_vector) a.shape = a.shape.inserted(0, 1);
+  if (b_is_vector) b.shape.push_back(1);
+  const auto batch_of = [](const Ref& x) { return Ref(x.shape.slice(0, x.shape.size() - 2)); };
+  const Shape batch = elementwise({batch_of(a), batch_of(b)}, [](const auto&) { return 0; }).shape;
+  const int64_t row = batch.size();
+  const int64_t cols = b.shape.back();
+  Ref c = generate(batch.joined({a.shape[a.shape.size() - 2], cols}), [&](const Index& i) {
+    const int64_t left = a.offset(i.replaced(row + 1, 0));
+    const int64_t right = b.offset(i.replaced(row, 0));
+    double sum = 0;
+    for (int64_t k = 0; k < a.shape.back(); ++k)
+      sum += a.values[left + k] * b.values[right + k * cols];
+    return sum;
+  });
+  if (b_is_vector) c.shape = c.shape.erased(row + 1);
+  if (a_is_vector) c.shape = c.shape.erased(row);
+  return c;
+}
+
+void add_linear(OpTable& table, const Shape& x, int64_t outputs, Activation activation) {
+  table.add({"linear",
+             to_string(x),
+             {x, {outputs, x.back()}, {outputs}},
+             [activation](const Inputs& in) { return linear(in[0], in[1], in[2], activation); },
+             [activation](const Refs& in) {
+               const Ref weight = generate({in[1].shape[1], in[1].shape[0]},
+                                           [&](const Index& i) { return in[1][{i[1], i[0]}]; });
+               return elementwise({product(in[0], weight), in[2]}, [&](const auto& v) {
+                 return activation == Activation::ReLU ? std::max(v[0] + v[1], 0.0) : v[0] + v[1];
+               });
+             }});
+}
+
+void add_rows(OpTable& table) {
+  const std::vector<std::pair<Shape, Shape>> shapes{
+      {{5, 7}, {7, 3}},      {{13, 9}, {9, 131}},    {{400, 5}, {5, 48}},
+      {{9, 600}, {600, 32}}, {{3, 2100}, {2100, 7}}, {{2, 1, 4, 5}, {3, 5, 2}},
+      {{2, 3, 5}, {5, 4}},   {{4, 5}, {2, 5, 3}},    {{6}, {6}},
+      {{4, 6}, {6}},         {{6}, {2, 6, 3}},       {{0, 3}, {3, 2}},
+      {{2, 0}, {0, 3}}};
+  for (const auto& [a, b] : shapes) {
+    table.add({"matmul",
+               to_string(a) + " by " + to_string(b),
+               {a, b},
+               [](const Inputs& in) { return matmul(in[0], in[1]); },
+               [](const Refs& in) { return product(in[0], in[1]); }});
+  }
+  add_linear(table, {5, 7}, 3, Activation::None);
+  add_linear(table, {2, 3, 20}, 70, Activation::ReLU);
+  add_linear(table, {4, 2200}, 9, Activation::ReLU);
+  add_linear(table, {7}, 2, Activation::None);
+  add_linear(table, {0, 4}, 2, Activation::None);
+
+  table.add_error("matmul", [] { matmul(ones({2, 2}), ones({3, 5})); }, {"[2, 2]", "[3, 5]"});
+  table.add_error("matmul", [] { matmul(ones({2}), ones({2}, DType::Float64)); },
+                  {"float32", "float64"});
+  table.add_error("linear", [] { linear(ones({2, 3}), ones({4, 5})); }, {"[2, 3]", "[4, 5]"});
+}
+
+const OpFamily family("product", add_rows);
+
+}  // namespace
+}  // namespace spool::test
