@@ -8,6 +8,8 @@ target_include_directories(spool_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Optimising tests harder takes longer than it saves.
 target_compile_options(spool_tests PRIVATE -O1)
 target_compile_definitions(spool_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS
+  "SPOOL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 
 # One CTest entry per file, so that they run side by side.
 file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*_test.cpp")
