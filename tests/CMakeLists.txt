@@ -1,6 +1,9 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*_test.cpp" "support/*.cpp" "ops/cases/*.cpp")
+if(NOT SPOOL_BUILD_EXAMPLES)
+  list(FILTER sources EXCLUDE REGEX "/tests/examples/[^/]*$")
+endif()
 add_executable(spool_tests ${sources})
 spool_enable_warnings(spool_tests)
 target_link_libraries(spool_tests PRIVATE spool::spool doctest::doctest fmt::fmt ZLIB::ZLIB)
@@ -11,9 +14,15 @@ target_compile_definitions(spool_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
 set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS
   "SPOOL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 
+if(SPOOL_BUILD_EXAMPLES)
+  set_property(SOURCE examples/mnist_test.cpp PROPERTY COMPILE_DEFINITIONS
+    "SPOOL_MNIST_PROGRAM=\"$<TARGET_FILE:mnist>\"")
+endif()
+
 # One CTest entry per file, so that they run side by side.
-file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*_test.cpp")
-foreach(file IN LISTS test_files)
+list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+foreach(source IN LISTS sources)
+  file(RELATIVE_PATH file "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
   string(REGEX REPLACE "_test\\.cpp$" "" name "${file}")
   add_test(NAME "${name}" COMMAND spool_tests "--source-file=*tests/${file}")
   set_tests_properties("${name}" PROPERTIES
@@ -21,3 +30,8 @@ foreach(file IN LISTS test_files)
     # Threads that spin would starve the tests that run beside them.
     ENVIRONMENT OMP_WAIT_POLICY=passive)
 endforeach()
+
+add_test(NAME package/install COMMAND "${CMAKE_COMMAND}"
+  "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/package-work"
+  "-DGENERATOR=${CMAKE_GENERATOR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DFLAGS=${CMAKE_CXX_FLAGS}"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/package/install_test.cmake")

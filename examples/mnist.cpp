@@ -1,0 +1,187 @@
+// Trains a classifier on Fashion-MNIST or any set like it, saves it, loads it again and tests it.
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdio>
+#include <spool/spool.hpp>
+
+#include "mnist_models.hpp"
+
+using namespace spool;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Flags {
+  std::string data = "/usr/share/datasets/fashion-mnist";
+  std::string out = ".";
+  std::string model = "cnn";
+  int epochs = 4;
+  int batch_size = 64;
+  double lr = 2e-3;
+  int64_t seed = 0;
+  int threads = get_num_threads();
+  std::optional<std::string> predict;
+};
+
+const std::map<std::string, nn::Sequential (*)(const mnist::Sizes&)> kModels = {
+    {"cnn", mnist::cnn}, {"lenet", mnist::lenet}, {"mlp", mnist::mlp}};
+
+// 1. The model. Buffers are saved with the weights but not trained, so a file has all that it takes
+// to rebuild the model and feed it raw pixels. The weights' names start with the model's: "cnn.0.".
+struct Classifier : nn::Layer {
+  Classifier(const std::string& name, const mnist::Sizes& sizes)
+      : sizes(sizes), body(child(name, kModels.at(name)(sizes))) {
+    buffer("sizes", tensor({sizes.height, sizes.width, sizes.classes}));
+  }
+
+  // Standardising each batch lets the dataset stay in memory as bytes, a quarter the size of
+  // floats.
+  Tensor forward(const Tensor& pixels) override {
+    return body((cast(pixels, DType::Float32) - pixel_mean) / pixel_std);
+  }
+
+  mnist::Sizes sizes;
+  nn::Sequential& body;
+  Tensor& pixel_mean = buffer("pixel_mean", zeros({}));
+  Tensor& pixel_std = buffer("pixel_std", ones({}));
+};
+
+// 2. The data. Labels count from zero, so the largest says how many classes there are.
+mnist::Sizes sizes_of(const data::TensorDataset& set) {
+  if (set.inputs().numel() == 0) throw Error("a part of the dataset has no images");
+  const auto largest = max(set.targets()).item<int64_t>();
+  if (min(set.targets()).item<int64_t>() < 0 || largest > 65535) {
+    throw Error("the labels must lie between 0 and 65535");
+  }
+  return {set.inputs().size(2), set.inputs().size(3), largest + 1};
+}
+
+std::string describe(const mnist::Sizes& sizes) {
+  return std::to_string(sizes.height) + "x" + std::to_string(sizes.width) + " images in " +
+         std::to_string(sizes.classes) + " classes";
+}
+
+void require_fit(const mnist::Sizes& model, const data::TensorDataset& test_set) {
+  const mnist::Sizes test = sizes_of(test_set);
+  if (test.height != model.height || test.width != model.width || test.classes > model.classes) {
+    throw Error("the model is for " + describe(model) + ", but the test set has " + describe(test));
+  }
+}
+
+void measure_pixels(Classifier& model, const data::TensorDataset& set) {
+  double total = 0;
+  double squares = 0;
+  for (const data::Batch& batch : data::DataLoader(set, {.batch_size = 64})) {
+    const Tensor pixels = cast(batch.input, DType::Float64);
+    total += sum(pixels).item<double>();
+    squares += sum(pixels * pixels).item<double>();
+  }
+  const auto count = static_cast<double>(set.inputs().numel());
+  const double variance = squares / count - (total / count) * (total / count);
+  fill(model.pixel_mean, total / count);
+  fill(model.pixel_std, variance > 0 ? std::sqrt(variance) : 1);
+}
+
+// 3. Training: forward, backward and update, batch by batch. The learning rate rises to its peak
+// and then falls to almost nothing.
+void train(Classifier& model, const data::TensorDataset& set, const Flags& flags) {
+  data::DataLoader loader(set, {.batch_size = flags.batch_size, .shuffle = true});
+  optim::Adam adam(model.parameters());
+  optim::OneCycleLR schedule(adam, flags.lr, flags.epochs * loader.size());
+
+  for (int epoch = 1; epoch <= flags.epochs; ++epoch) {
+    ProgressBar progress("epoch " + std::to_string(epoch) + "/" + std::to_string(flags.epochs),
+                         set.size());
+    for (const auto& [pixels, labels] : loader) {
+      adam.zero_grad();
+      const Tensor loss = cross_entropy(model(pixels), labels);
+      loss.backward();
+      adam.step();
+      schedule.step();
+
+      progress.update(labels.size(0), loss.item<double>());
+      if (!std::isfinite(progress.mean_loss())) throw Error("training diverged; try a lower --lr");
+    }
+  }
+}
+
+// 4. Saving. Whatever can go wrong with the data or the folder does so before training starts.
+fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set) {
+  const data::TensorDataset set = data::read_mnist(flags.data, data::Split::Train);
+  const mnist::Sizes sizes = sizes_of(set);
+  require_fit(sizes, test_set);
+  manual_seed(flags.seed);
+  Classifier model(flags.model, sizes);
+  fs::create_directories(flags.out);
+  fs::path file = fs::path(flags.out) / "model.spool";
+
+  std::printf("training %s on %s %s\n", flags.model.c_str(), std::to_string(set.size()).c_str(),
+              describe(sizes).c_str());
+  measure_pixels(model, set);
+  train(model, set, flags);
+  io::save(model, file);
+  std::printf("saved %s\n", file.c_str());
+  return file;
+}
+
+// 5. Loading. A file is tensors by name; look at them to see which model to build, then fill it.
+Classifier load(const fs::path& file) {
+  const StateDict state = io::load(file);
+  const auto sizes = state.find("sizes");
+  const std::string name = state.empty() ? "" : state.begin()->first;
+  const std::string model_name = name.substr(0, name.find('.'));
+  if (!kModels.contains(model_name) || sizes == state.end() || sizes->second.numel() != 3) {
+    throw Error("'" + file.string() + "' was not saved by this example");
+  }
+  const std::vector<int64_t> numbers = sizes->second.to_vector<int64_t>();
+  Classifier model(model_name, {numbers[0], numbers[1], numbers[2]});
+  model.load_state_dict(state);
+  return model;
+}
+
+// 6. Testing. eval() turns dropout off, and NoGrad stops recording for backward.
+double accuracy(Classifier& model, const data::TensorDataset& set) {
+  require_fit(model.sizes, set);
+  model.eval();
+  const NoGrad no_grad;
+  double correct = 0;
+  for (const auto& [pixels, labels] : data::DataLoader(set, {.batch_size = 64})) {
+    correct += sum(argmax(model(pixels), 1) == labels).item<double>();
+  }
+  return correct / static_cast<double>(set.size());
+}
+
+void add_flags(CLI::App& app, Flags& flags) {
+  const auto positive = CLI::Range(1, 1'000'000'000).description("");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--data", flags.data, "A folder of MNIST-style IDX files")->type_name("DIR");
+  app.add_option("--out", flags.out, "Where to save model.spool")->type_name("DIR");
+  app.add_option("--model", flags.model, "Which model to train")->check(CLI::IsMember(kModels));
+  app.add_option("--epochs", flags.epochs, "Passes over the training set")->check(positive);
+  app.add_option("--batch-size", flags.batch_size, "Images per training step")->check(positive);
+  app.add_option("--lr", flags.lr, "The peak learning rate");
+  app.add_option("--seed", flags.seed, "Decides the first weights, the shuffling and dropout");
+  app.add_option("--threads", flags.threads, "Compute threads; results do not depend on them");
+  app.add_option("--predict", flags.predict, "Only test a saved model")->type_name("FILE.spool");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  Flags flags;
+  CLI::App app("Trains an image classifier, saves it, loads it again and tests it.", "mnist");
+  add_flags(app, flags);
+  CLI11_PARSE(app, argc, argv);
+  set_num_threads(flags.threads);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Keeps our lines in order with the progress lines.
+
+  const data::TensorDataset test_set = data::read_mnist(flags.data, data::Split::Test);
+  Classifier model =
+      load(flags.predict ? fs::path(*flags.predict) : train_and_save(flags, test_set));
+  std::printf("test accuracy: %.4f\n", accuracy(model, test_set));
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "mnist: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.22)
+project(outside LANGUAGES CXX)
+
+find_package(spool 0.1 REQUIRED)
+add_executable(outside main.cpp)
+target_link_libraries(outside PRIVATE spool::spool)
+target_compile_options(outside PRIVATE -Wall -Wextra -Werror)
