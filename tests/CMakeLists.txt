@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*_test.cpp" "support/*.cpp" "ops/cases/*.cpp")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*_test.cpp" "support/*.cpp" "ops/cases/*.cpp" "peer/*.cpp")
 if(NOT SPOOL_BUILD_EXAMPLES)
   list(FILTER sources EXCLUDE REGEX "/tests/examples/[^/]*$")
 endif()
