@@ -23,9 +23,7 @@ include(cmake/install.cmake)
 
 if(SPOOL_BUILD_EXAMPLES)
   add_subdirectory(examples)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt")
-    add_subdirectory(bench)
-  endif()
+  add_subdirectory(bench)
 endif()
 
 if(SPOOL_BUILD_TESTS)

@@ -1,0 +1,11 @@
+find_package(CLI11 REQUIRED)
+
+add_library(spool_workloads STATIC workloads.cpp)
+spool_enable_warnings(spool_workloads)
+target_include_directories(spool_workloads PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(spool_workloads PUBLIC spool::spool)
+
+add_executable(spool_bench main.cpp)
+spool_enable_warnings(spool_bench)
+target_link_libraries(spool_bench PRIVATE spool_workloads CLI11::CLI11 fmt::fmt)
+target_compile_options(spool_bench PRIVATE -O1)

@@ -1,0 +1,94 @@
+// Times whole training steps. docs/performance.md describes the method.
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <chrono>
+#include <spool/spool.hpp>
+
+#include "workloads.hpp"
+
+using namespace spool;
+
+namespace {
+
+// Cycling through several batches keeps a model from memorising one at once.
+constexpr int kBatches = 8;
+
+double median_milliseconds(const std::function<void()>& step, double seconds) {
+  using Clock = std::chrono::steady_clock;
+  for (int i = 0; i < 3; ++i) step();
+  std::vector<double> times;
+  const auto end = Clock::now() + std::chrono::duration<double>(seconds);
+  while (times.size() < 5 || Clock::now() < end) {
+    const auto start = Clock::now();
+    step();
+    times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+double time_training(const bench::Workload& workload, double seconds) {
+  manual_seed(0);
+  const std::unique_ptr<nn::Layer> model = workload.make_model();
+  std::unique_ptr<optim::Optimizer> optimizer;
+  if (workload.sgd) {
+    optimizer = std::make_unique<optim::SGD>(model->parameters(),
+                                             optim::SGDOptions{.lr = 0.01, .momentum = 0.9});
+  } else {
+    optimizer = std::make_unique<optim::Adam>(model->parameters());
+  }
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> targets;
+  for (int i = 0; i < kBatches; ++i) {
+    const Shape& shape = workload.input;
+    inputs.push_back(workload.tokens ? randint(0, workload.classes, shape) : randn(shape));
+    targets.push_back(randint(0, workload.classes, {workload.tokens ? shape.product() : shape[0]}));
+  }
+
+  int batch = 0;
+  const auto step = [&] {
+    batch = (batch + 1) % kBatches;
+    optimizer->zero_grad();
+    cross_entropy((*model)(inputs[batch]), targets[batch]).backward();
+    optimizer->step();
+  };
+  return median_milliseconds(step, seconds);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::vector<std::string> names;
+  for (const bench::Workload& workload : bench::workloads()) names.push_back(workload.name);
+  std::vector<std::string> chosen;
+  bool json = false;
+  double seconds = 2;
+  int threads = get_num_threads();
+
+  CLI::App app("Times whole training steps: zero_grad, forward, loss, backward and update.");
+  app.add_option("workloads", chosen, "Which to run; all by default")->check(CLI::IsMember(names));
+  app.add_flag("--json", json, "Print one JSON object per line");
+  app.add_option("--seconds", seconds, "Time spent on each workload")->capture_default_str();
+  app.add_option("--threads", threads, "Compute threads")->capture_default_str();
+  app.footer("./run bench --peers alternates with PyTorch and JAX, and prints the ratios.");
+  CLI11_PARSE(app, argc, argv);
+
+  set_num_threads(threads);
+  if (!json) fmt::print("{} threads, {}\n", threads, to_string(simd_target()));
+  for (const std::string& name : chosen.empty() ? names : chosen) {
+    const double ms =
+        time_training(*std::ranges::find(bench::workloads(), name, &bench::Workload::name), seconds);
+    if (json) {
+      fmt::print("{{\"workload\": \"{}\", \"ms\": {:.4g}}}\n", name, ms);
+    } else {
+      fmt::print("{:<10}{:>10.4g} ms\n", name, ms);
+    }
+    std::fflush(stdout);
+  }
+  return 0;
+} catch (const Error& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,41 @@
+#include "workloads.hpp"
+
+#include "../examples/mnist_models.hpp"
+#include "../examples/residual_models.hpp"
+
+namespace spool::bench {
+namespace {
+
+template <class Make>
+auto on_heap(Make make) {
+  return [make] { return std::make_unique<decltype(make())>(make()); };
+}
+
+template <class Activation>
+nn::Sequential perceptron(int64_t inputs, int64_t width, int64_t classes) {
+  return nn::Sequential(nn::Linear(inputs, width), Activation(), nn::Linear(width, width),
+                        Activation(), nn::Linear(width, classes));
+}
+
+}  // namespace
+
+const std::vector<Workload>& workloads() {
+  static const std::vector<Workload> all{
+      {"tiny", on_heap([] { return perceptron<nn::Tanh>(2, 32, 3); }), {16, 2}, 3},
+      {"mlp", on_heap([] { return mnist::mlp(); }), {64, 784}},
+      {"mlp-wide", on_heap([] { return perceptron<nn::ReLU>(784, 1000, 10); }), {100, 784}},
+      {"lenet", on_heap([] { return mnist::lenet(); }), {64, 1, 28, 28}},
+      {"cnn", on_heap([] { return mnist::cnn(); }), {64, 1, 28, 28}},
+      {.name = "resnet20",
+       .make_model = on_heap([] { return vision::resnet20(); }),
+       .input = {64, 3, 32, 32},
+       .sgd = true},
+      {.name = "mobile",
+       .make_model = on_heap([] { return vision::mobile(); }),
+       .input = {64, 3, 32, 32},
+       .sgd = true},
+  };
+  return all;
+}
+
+}  // namespace spool::bench
