@@ -78,8 +78,8 @@ int main(int argc, char** argv) try {
   set_num_threads(threads);
   if (!json) fmt::print("{} threads, {}\n", threads, to_string(simd_target()));
   for (const std::string& name : chosen.empty() ? names : chosen) {
-    const double ms =
-        time_training(*std::ranges::find(bench::workloads(), name, &bench::Workload::name), seconds);
+    const double ms = time_training(
+        *std::ranges::find(bench::workloads(), name, &bench::Workload::name), seconds);
     if (json) {
       fmt::print("{{\"workload\": \"{}\", \"ms\": {:.4g}}}\n", name, ms);
     } else {

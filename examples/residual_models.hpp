@@ -26,11 +26,11 @@ inline void add_classifier(nn::Sequential& model, int64_t channels, int64_t clas
 /// Two convolutions that learn a correction to their input.
 struct Residual : nn::Layer {
   Residual(int64_t in, int64_t out, int64_t stride)
-      : body(child("body", nn::Sequential(conv_norm(in, out, 3, stride), nn::ReLU(),
-                                          conv_norm(out, out)))),
+      : body(child("body",
+                   nn::Sequential(conv_norm(in, out, 3, stride), nn::ReLU(), conv_norm(out, out)))),
         // An empty Sequential passes its input on.
-        skip(child("skip", stride == 1 && in == out ? nn::Sequential()
-                                                    : conv_norm(in, out, 1, stride))) {}
+        skip(child("skip",
+                   stride == 1 && in == out ? nn::Sequential() : conv_norm(in, out, 1, stride))) {}
 
   Tensor forward(const Tensor& x) override { return relu(body(x) + skip(x)); }
 

@@ -3,12 +3,9 @@
 // The ways to compute a convolution, among which conv.cpp chooses. They get arrays that are not
 // empty, a contiguous weight and bias, and a channels-last gradient of y.
 
-#include <spool/kernels/conv/conv.hpp>
+#include <spool/kernels/conv/windows.hpp>
 
 namespace spool::kernels {
-
-/// The spatial part of a shape or of strides.
-inline Dims spatial(const Dims& dims) { return dims.slice(2, dims.size()); }
 
 /// Any convolution, as matrix products that read the windows where they lie.
 namespace direct {
@@ -16,6 +13,13 @@ void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvG
 void input_gradient(const ConvArrays& grads, const Array& weight, const ConvGeometry& geometry);
 void weight_gradient(const ConvArrays& grads, const Array& x, const ConvGeometry& geometry);
 }  // namespace direct
+
+/// One filter per channel, where there is no product to speak of: vectors run along the channels.
+namespace depthwise {
+void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& geometry);
+void backward(const ConvArrays& grads, const Array& x, const Array& weight,
+              const ConvGeometry& geometry);
+}  // namespace depthwise
 
 /// 3x3 windows with stride one, in a quarter of the multiplications. x is channels-last.
 namespace winograd {

@@ -3,6 +3,13 @@
 #include <spool/kernels/copy.hpp>
 
 namespace spool::kernels {
+namespace {
+
+bool is_depthwise(const Shape& weight, const ConvGeometry& geometry) {
+  return weight[0] == geometry.groups && weight[1] == 1;
+}
+
+}  // namespace
 
 void conv_forward(const ConvArrays& arrays, const Array& bias, bool relu,
                   const ConvGeometry& geometry) {
@@ -12,6 +19,8 @@ void conv_forward(const ConvArrays& arrays, const Array& bias, bool relu,
   if (winograd::pays_off(weight.shape(), arrays.y.shape(), geometry)) {
     winograd::forward({channels_last(arrays.x), weight, arrays.y}, contiguous(bias), relu,
                       geometry);
+  } else if (is_depthwise(weight.shape(), geometry)) {
+    depthwise::forward({arrays.x, weight, arrays.y}, contiguous(bias), relu, geometry);
   } else {
     direct::forward({arrays.x, weight, arrays.y}, contiguous(bias), relu, geometry);
   }
@@ -32,6 +41,9 @@ void conv_backward(const ConvArrays& grads, const Array& x, const Array& weight,
     winograd::backward(dense, grads.weight.defined() ? channels_last(x) : Array(),
                        contiguous(weight), geometry);
     return;
+  }
+  if (is_depthwise(weight_shape, geometry)) {
+    return depthwise::backward(dense, x, contiguous(weight), geometry);
   }
   if (grads.weight.defined()) direct::weight_gradient(dense, x, geometry);
   if (grads.x.defined()) direct::input_gradient(dense, contiguous(weight), geometry);

@@ -9,24 +9,6 @@
 namespace spool::kernels::direct {
 namespace {
 
-// The shape of x with as much padding as the windows reach.
-Shape padded_shape(const Shape& x, const Shape& weight, const Shape& y, const ConvGeometry& g) {
-  Shape shape = x;
-  for (int64_t i = 0; i < g.stride.size(); ++i) {
-    const int64_t reach = (y[i + 2] - 1) * g.stride[i] + (weight[i + 2] - 1) * g.dilation[i] + 1;
-    shape[i + 2] = std::max(reach, x[i + 2] + g.padding[i]);
-  }
-  return shape;
-}
-
-// The part of a padded array that holds an x of `shape`.
-Array interior(Array padded, const Shape& shape, const ConvGeometry& g) {
-  for (int64_t i = 0; i < g.padding.size(); ++i) {
-    padded = padded.sliced(i + 2, g.padding[i], shape[i + 2]);
-  }
-  return padded;
-}
-
 Array with_padding(const Array& x, const Shape& shape, const ConvGeometry& g) {
   if (shape == x.shape()) return x;
   Array padded = Array::empty(shape, channels_last_strides(shape), x.dtype());
@@ -37,17 +19,6 @@ Array with_padding(const Array& x, const Shape& shape, const ConvGeometry& g) {
   }
   copy(interior(padded, x.shape(), g), x);
   return padded;
-}
-
-Strides spatial_strides_times(const Array& x, const Dims& factors) {
-  Strides strides = spatial(x.strides());
-  for (int64_t i = 0; i < strides.size(); ++i) strides[i] *= factors[i];
-  return strides;
-}
-
-// Where each window starts in the padded x, in the order of y's pixels.
-IndexSpace window_origins(const Array& padded, const Shape& y, const ConvGeometry& g) {
-  return {y.erased(1), spatial_strides_times(padded, g.stride).inserted(0, padded.stride(0))};
 }
 
 // Reorders a table so that neighbours are visited a register tile apart. Neighbouring windows
