@@ -97,26 +97,36 @@ struct Conv final : Function {
   Activation activation;
 };
 
-ConvPlan plan_conv(std::string_view op, const Shape& x, const Shape& weight,
-                   const ConvOptions& options) {
+template <class Options>
+kernels::ConvGeometry geometry_of(std::string_view op, const Shape& x, const Shape& weight,
+                                  const Options& options) {
   const int64_t rank = x.size() - 2;
-  const int64_t groups = options.groups;
-  check(groups > 0 && weight[0] % groups == 0,
-        "{}: the {} output channels do not divide into {} groups", op, weight[0], groups);
-  check(x[1] == weight[1] * groups,
-        "{}: input {} has {} channels, but weight {} with groups = {} expects {}", op, x, x[1],
-        weight, groups, weight[1] * groups);
+  check(options.groups > 0 && weight[0] % options.groups == 0,
+        "{}: the first axis of weight {} does not divide into {} groups", op, weight,
+        options.groups);
   check(weight.product() > 0 && x.erased(0).product() > 0,
         "{}: input {} or weight {} is empty; only the batch may be", op, x, weight);
+  return {per_axis(op, "stride", options.stride, rank, 1),
+          per_axis(op, "dilation", options.dilation, rank, 1),
+          per_axis(op, "padding", options.padding.before, rank, 0), options.groups};
+}
 
-  ConvPlan plan{op,
-                {per_axis(op, "stride", options.stride, rank, 1),
-                 per_axis(op, "dilation", options.dilation, rank, 1),
-                 per_axis(op, "padding", options.padding.before, rank, 0), groups},
-                {x, weight, {x[0], weight[0]}}};
-  const Dims after = per_axis(op, "padding", options.padding.after, rank, 0);
+void check_bias(std::string_view op, const Tensor& bias, const Tensor& weight, int64_t outputs) {
+  if (!bias.defined()) return;
+  check(bias.shape() == Shape{outputs},
+        "{}: bias {} does not fit weight {}, which gives {} channels", op, bias.shape(),
+        weight.shape(), outputs);
+}
+
+ConvPlan plan_conv(std::string_view op, const Shape& x, const Shape& weight,
+                   const ConvOptions& options) {
+  ConvPlan plan{op, geometry_of(op, x, weight, options), {x, weight, {x[0], weight[0]}}};
   kernels::ConvGeometry& g = plan.geometry;
-  for (int64_t i = 0; i < rank; ++i) {
+  check(x[1] == weight[1] * g.groups,
+        "{}: input {} has {} channels, but weight {} with groups = {} expects {}", op, x, x[1],
+        weight, g.groups, weight[1] * g.groups);
+  const Dims after = per_axis(op, "padding", options.padding.after, g.stride.size(), 0);
+  for (int64_t i = 0; i < g.stride.size(); ++i) {
     const int64_t size = x[i + 2];
     const int64_t reach = (weight[i + 2] - 1) * g.dilation[i] + 1;
     int64_t padded = size + g.padding[i] + after[i];
@@ -130,25 +140,67 @@ ConvPlan plan_conv(std::string_view op, const Shape& x, const Shape& weight,
         op, weight, g.dilation, reach, i + 2, x, padded);
     plan.shapes[kY].push_back((padded - reach) / g.stride[i] + 1);
   }
+  check_shape(plan.shapes[kY]);
   return plan;
 }
 
+// The convolution whose result is shaped like `y`, the input of its transpose.
+ConvPlan plan_transposed(std::string_view op, const Shape& y, const Shape& weight,
+                         const ConvTransposeOptions& options) {
+  ConvPlan plan{op, geometry_of(op, y, weight, options), {Shape(), weight, y}};
+  kernels::ConvGeometry& g = plan.geometry;
+  check(y[1] == weight[0], "{}: input {} has {} channels, but weight {} expects {}", op, y, y[1],
+        weight, weight[0]);
+  const Dims after = per_axis(op, "padding", options.padding.after, g.stride.size(), 0);
+  const Dims extra = per_axis(op, "output_padding", options.output_padding, g.stride.size(), 0);
+  plan.shapes[kX] = {y[0], weight[1] * g.groups};
+  for (int64_t i = 0; i < g.stride.size(); ++i) {
+    check(extra[i] < std::max(g.stride[i], g.dilation[i]),
+          "{}: output_padding {} must be less than stride {} or dilation {}", op, extra, g.stride,
+          g.dilation);
+    const int64_t whole = (y[i + 2] - 1) * g.stride[i] + (weight[i + 2] - 1) * g.dilation[i] + 1;
+    int64_t size = whole - g.padding[i] - after[i];
+    if (options.padding.same) {
+      size = y[i + 2] * g.stride[i];
+      g.padding[i] = std::max<int64_t>(whole - size, 0) / 2;
+    }
+    check(size + extra[i] > 0,
+          "{}: padding of {} and {} leaves nothing of the {} outputs on axis {}", op, g.padding[i],
+          after[i], whole + extra[i], i + 2);
+    plan.shapes[kX].push_back(size + extra[i]);
+  }
+  check_shape(plan.shapes[kX]);
+  return plan;
+}
+
+Tensor convolve_batch(std::string_view op, const Tensor& x, const Tensor& weight,
+                      const Tensor& bias, const ConvOptions& options) {
+  check_bias(op, bias, weight, weight.size(0));
+  return apply<Conv>({x, weight, bias}, plan_conv(op, x.shape(), weight.shape(), options),
+                     options.activation);
+}
+
+Tensor convolve_batch(std::string_view op, const Tensor& x, const Tensor& weight,
+                      const Tensor& bias, const ConvTransposeOptions& options) {
+  const ConvPlan plan = plan_transposed(op, x.shape(), weight.shape(), options);
+  check_bias(op, bias, weight, plan.shapes[kX][1]);
+  const Tensor y = apply<ConvDerivative>({{}, weight, x}, plan, kX);
+  return bias.defined() ? y + reshape(bias, Dims::filled(y.dim() - 1, 1).replaced(0, -1)) : y;
+}
+
+template <class Options>
 Tensor convolve(std::string_view op, int64_t rank, const Tensor& x, const Tensor& weight,
-                const Tensor& bias, const ConvOptions& options) {
+                const Tensor& bias, const Options& options) {
   check(weight.dim() == rank + 2 && (x.dim() == rank + 2 || x.dim() == rank + 1),
         "{}: input {} and weight {} need {} axes, or the input one fewer", op, x.shape(),
         weight.shape(), rank + 2);
-  if (x.dim() == rank + 1) return convolve(op, rank, unsqueeze(x, 0), weight, bias, options)[0];
-  if (bias.defined()) {
-    check(bias.shape() == Shape{weight.size(0)}, "{}: bias {} does not fit weight {}", op,
-          bias.shape(), weight.shape());
+  if (x.dim() == rank + 1) {
+    return squeeze(convolve(op, rank, unsqueeze(x, 0), weight, bias, options), 0);
   }
   check_floating(op, x);
   check_same_dtype(op, x, weight);
   check_same_dtype(op, x, bias);
-  return cast(apply<Conv>({widened(x), widened(weight), widened(bias)},
-                          plan_conv(op, x.shape(), weight.shape(), options), options.activation),
-              x.dtype());
+  return cast(convolve_batch(op, widened(x), widened(weight), widened(bias), options), x.dtype());
 }
 
 }  // namespace
@@ -164,9 +216,34 @@ Padding Padding::sides(const Ints& before, const Ints& after) {
   return padding;
 }
 
+Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias,
+              const ConvOptions& options) {
+  return convolve("conv1d", 1, x, weight, bias, options);
+}
+
 Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
               const ConvOptions& options) {
   return convolve("conv2d", 2, x, weight, bias, options);
+}
+
+Tensor conv3d(const Tensor& x, const Tensor& weight, const Tensor& bias,
+              const ConvOptions& options) {
+  return convolve("conv3d", 3, x, weight, bias, options);
+}
+
+Tensor conv_transpose1d(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                        const ConvTransposeOptions& options) {
+  return convolve("conv_transpose1d", 1, x, weight, bias, options);
+}
+
+Tensor conv_transpose2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                        const ConvTransposeOptions& options) {
+  return convolve("conv_transpose2d", 2, x, weight, bias, options);
+}
+
+Tensor conv_transpose3d(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                        const ConvTransposeOptions& options) {
+  return convolve("conv_transpose3d", 3, x, weight, bias, options);
 }
 
 }  // namespace spool

@@ -32,9 +32,35 @@ struct ConvOptions {
   Activation activation = Activation::None;  ///< Applied to the result, within the same op.
 };
 
+/// Options of the transposed convolutions: those of the convolution that is being transposed.
+struct ConvTransposeOptions {
+  Ints stride = 1;
+  Padding padding = 0;      ///< Is cut from the result. "same" gives outputs of size * stride.
+  Ints output_padding = 0;  ///< Is added to the result's far end. Less than stride or dilation.
+  int64_t groups = 1;
+  Ints dilation = 1;
+};
+
 /// The cross-correlation of [N, C, H, W], or [C, H, W], with a weight [out, C / groups, kH, kW],
 /// plus an optional bias [out]. The result is stored channels-last.
 Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
               const ConvOptions& options = {});
+/// The same over [N, C, L].
+Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+              const ConvOptions& options = {});
+/// The same over [N, C, D, H, W].
+Tensor conv3d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+              const ConvOptions& options = {});
+
+/// The adjoint of conv2d: each pixel of [N, C, H, W], or [C, H, W], adds its multiple of a weight
+/// [C, out / groups, kH, kW] to the result, which is stored channels-last. The bias is [out].
+Tensor conv_transpose2d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+                        const ConvTransposeOptions& options = {});
+/// The same over [N, C, L].
+Tensor conv_transpose1d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+                        const ConvTransposeOptions& options = {});
+/// The same over [N, C, D, H, W].
+Tensor conv_transpose3d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+                        const ConvTransposeOptions& options = {});
 
 }  // namespace spool

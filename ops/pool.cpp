@@ -55,15 +55,19 @@ struct LinearPool final : Function {
 };
 
 struct MaxPool final : Function {
-  explicit MaxPool(SharedPlan plan) : Function(plan->name), plan(std::move(plan)) {}
+  MaxPool(SharedPlan plan, bool with_indices)
+      : Function(plan->name), plan(std::move(plan)), with_indices(with_indices) {}
   Tensors forward(const Tensors& in) override {
     const DType dtype = in[0].dtype();
     const DType index = dtype == DType::Float32 ? DType::Int32 : DType::Int64;
     const Array y = PoolPlan::buffer(plan->y_shape, dtype);
-    const Array positions = is_recorded() ? PoolPlan::buffer(plan->y_shape, index) : Array();
+    const Array positions =
+        is_recorded() || with_indices ? PoolPlan::buffer(plan->y_shape, index) : Array();
     kernels::max_pool(y, positions, kernels::channels_last(in[0].array()), plan->windows);
     save(Tensor(positions));
-    return {plan->in_input_layout(y)};
+    if (!with_indices) return {plan->in_input_layout(y)};
+    return {plan->in_input_layout(y),
+            plan->in_input_layout(kernels::with_dtype(positions, DType::Int64))};
   }
   Tensors backward(const Tensors& grads) override {
     return {apply<LinearPool>({grads[0], saved(0)}, plan, true)};
@@ -71,12 +75,14 @@ struct MaxPool final : Function {
   Attributes attributes() const override { return plan->attributes; }
 
   SharedPlan plan;
+  bool with_indices;
 };
 
 struct Sliding {
   Dims size, stride, padding, dilation;
   bool ceil_mode;
-  bool count_padding;
+  bool count_padding = false;
+  std::optional<int64_t> divisor = {};
 };
 
 kernels::PoolAxis slide(const PoolPlan& plan, const Sliding& s, int64_t i) {
@@ -95,8 +101,9 @@ kernels::PoolAxis slide(const PoolPlan& plan, const Sliding& s, int64_t i) {
     const int64_t skipped = ceil_div(std::max<int64_t>(-start, 0), s.dilation[i]);
     const int64_t count = std::min(s.size[i], ceil_div(size - start, s.dilation[i])) - skipped;
     const int64_t with_padding = std::min(s.size[i], size + s.padding[i] - start);
-    axis.windows.push_back({count > 0 ? start + skipped * s.dilation[i] : 0, count,
-                            s.count_padding ? with_padding : count});
+    int64_t divisor = s.count_padding ? with_padding : count;
+    if (s.divisor) divisor = i == 0 ? *s.divisor : 1;  // The axes' divisors are multiplied.
+    axis.windows.push_back({count > 0 ? start + skipped * s.dilation[i] : 0, count, divisor});
   }
   return axis;
 }
@@ -115,11 +122,13 @@ SharedPlan plan_sliding(std::string_view op, const Tensor& x, Sliding s) {
                       {"dilation", s.dilation},
                       {"ceil_mode", int64_t{s.ceil_mode}},
                       {"count_include_pad", int64_t{s.count_padding}}};
+  if (s.divisor) plan->attributes.push_back({"divisor_override", *s.divisor});
   return plan;
 }
 
 SharedPlan plan_adaptive(std::string_view op, const Tensor& x, const Dims& output_size) {
   const Dims outputs = per_axis(op, "output_size", output_size, x.dim() - 2, 1);
+  check_shape(x.shape().slice(0, 2).joined(outputs));
   const auto plan = std::make_shared<PoolPlan>(op, x);
   for (int64_t i = 0; i < outputs.size(); ++i) {
     kernels::PoolAxis axis{x.size(i + 2), 1, {}};
@@ -134,55 +143,183 @@ SharedPlan plan_adaptive(std::string_view op, const Tensor& x, const Dims& outpu
   return plan;
 }
 
-// Checks `x`, and runs `pool` on it as a batch in a dtype that the kernels take.
-Tensor pool_as_batch(std::string_view op, int64_t rank, const Tensor& x,
-                     FunctionRef<Tensor(const Tensor&)> pool) {
+// Checks `x`, and gives it as a batch in a dtype that the kernels take.
+Tensor as_batch(std::string_view op, int64_t rank, const Tensor& x) {
   check(x.dim() == rank + 1 || x.dim() == rank + 2, "{}: input {} needs {} or {} axes", op,
         x.shape(), rank + 1, rank + 2);
   const int64_t pixels = x.shape().slice(x.dim() - rank, x.dim()).product();
   check(pixels > 0 && pixels <= INT32_MAX, "{}: input {} must have between 1 and {} pixels", op,
         x.shape(), INT32_MAX);
   check_floating(op, x);
-  return cast(x.dim() == rank + 2 ? pool(widened(x)) : pool(widened(unsqueeze(x, 0)))[0],
-              x.dtype());
+  return widened(x.dim() == rank + 2 ? x : unsqueeze(x, 0));
 }
 
-Tensor max_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size,
+// Undoes as_batch for a result.
+Tensor like(const Tensor& x, const Tensor& result, DType dtype) {
+  return cast(result.dim() == x.dim() ? result : squeeze(result, 0), dtype);
+}
+
+// Floats that order as the integers do, so that one kernel finds the maxima of both.
+Tensor comparable(std::string_view op, const Tensor& x) {
+  if (!is_integer(x.dtype())) return x;
+  constexpr int64_t kExact = int64_t{1} << 53;
+  check(x.dtype() != DType::Int64 || x.numel() == 0 ||
+            (min(x).item<int64_t>() >= -kExact && max(x).item<int64_t>() <= kExact),
+        "{}: int64 values must be within 2^53 of zero", op);
+  return cast(x, x.dtype() == DType::UInt8 ? DType::Float32 : DType::Float64);
+}
+
+Pooled maxima(const Tensor& x, const Tensor& batch, const SharedPlan& plan, bool with_indices) {
+  const Tensors found = apply_all<MaxPool>({batch}, plan, with_indices);
+  return {like(x, found[0], x.dtype()), with_indices ? like(x, found[1], DType::Int64) : Tensor()};
+}
+
+Pooled max_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size,
+                const MaxPoolOptions& options, bool with_indices) {
+  const Tensor batch = as_batch(op, rank, comparable(op, x));
+  const Sliding sliding{size, options.stride, options.padding, options.dilation, options.ceil_mode};
+  return maxima(x, batch, plan_sliding(op, batch, sliding), with_indices);
+}
+
+Tensor min_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size,
                 const MaxPoolOptions& options) {
-  const Sliding sliding{size, options.stride, options.padding, options.dilation, options.ceil_mode,
-                        false};
-  return pool_as_batch(op, rank, x, [&](const Tensor& batch) {
-    return apply<MaxPool>({batch}, plan_sliding(op, batch, sliding));
-  });
+  const Tensor values = comparable(op, x);
+  check_floating(op, values);
+  return cast(-max_pool(op, rank, -values, size, options, false).values, x.dtype());
 }
 
 Tensor avg_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size,
                 const AvgPoolOptions& options) {
-  const Sliding sliding{size, options.stride,    options.padding,
-                        {1},  options.ceil_mode, options.count_include_pad};
-  return pool_as_batch(op, rank, x, [&](const Tensor& batch) {
-    return apply<LinearPool>({batch, {}}, plan_sliding(op, batch, sliding), false);
-  });
+  check(options.divisor_override != 0, "{}: divisor_override must not be zero", op);
+  const Tensor batch = as_batch(op, rank, x);
+  const SharedPlan plan = plan_sliding(op, batch,
+                                       {size,
+                                        options.stride,
+                                        options.padding,
+                                        {1},
+                                        options.ceil_mode,
+                                        options.count_include_pad,
+                                        options.divisor_override});
+  return like(x, apply<LinearPool>({batch, {}}, plan, false), x.dtype());
+}
+
+Pooled adaptive_max_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size,
+                         bool with_indices) {
+  const Tensor batch = as_batch(op, rank, comparable(op, x));
+  return maxima(x, batch, plan_adaptive(op, batch, size), with_indices);
 }
 
 Tensor adaptive_avg_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size) {
-  return pool_as_batch(op, rank, x, [&](const Tensor& batch) {
-    return apply<LinearPool>({batch, {}}, plan_adaptive(op, batch, size), false);
-  });
+  const Tensor batch = as_batch(op, rank, x);
+  return like(x, apply<LinearPool>({batch, {}}, plan_adaptive(op, batch, size), false), x.dtype());
+}
+
+Dims spatial_axes(std::string_view op, const Tensor& x) {
+  check(x.dim() > 2 && x.shape().slice(2, x.dim()).product() > 0,
+        "{}: input {} must be [N, C, ...] with at least one pixel", op, x.shape());
+  return Dims::iota(x.dim()).slice(2, x.dim());
 }
 
 }  // namespace
 
+Tensor max_pool1d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
+  return max_pool("max_pool1d", 1, x, kernel_size, options, false).values;
+}
+
 Tensor max_pool2d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
-  return max_pool("max_pool2d", 2, x, kernel_size, options);
+  return max_pool("max_pool2d", 2, x, kernel_size, options, false).values;
+}
+
+Tensor max_pool3d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
+  return max_pool("max_pool3d", 3, x, kernel_size, options, false).values;
+}
+
+Pooled max_pool1d_with_indices(const Tensor& x, const Ints& kernel_size,
+                               const MaxPoolOptions& options) {
+  return max_pool("max_pool1d_with_indices", 1, x, kernel_size, options, true);
+}
+
+Pooled max_pool2d_with_indices(const Tensor& x, const Ints& kernel_size,
+                               const MaxPoolOptions& options) {
+  return max_pool("max_pool2d_with_indices", 2, x, kernel_size, options, true);
+}
+
+Pooled max_pool3d_with_indices(const Tensor& x, const Ints& kernel_size,
+                               const MaxPoolOptions& options) {
+  return max_pool("max_pool3d_with_indices", 3, x, kernel_size, options, true);
+}
+
+Tensor min_pool1d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
+  return min_pool("min_pool1d", 1, x, kernel_size, options);
+}
+
+Tensor min_pool2d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
+  return min_pool("min_pool2d", 2, x, kernel_size, options);
+}
+
+Tensor min_pool3d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
+  return min_pool("min_pool3d", 3, x, kernel_size, options);
+}
+
+Tensor avg_pool1d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options) {
+  return avg_pool("avg_pool1d", 1, x, kernel_size, options);
 }
 
 Tensor avg_pool2d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options) {
   return avg_pool("avg_pool2d", 2, x, kernel_size, options);
 }
 
+Tensor avg_pool3d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options) {
+  return avg_pool("avg_pool3d", 3, x, kernel_size, options);
+}
+
+Tensor adaptive_max_pool1d(const Tensor& x, const Ints& output_size) {
+  return adaptive_max_pool("adaptive_max_pool1d", 1, x, output_size, false).values;
+}
+
+Tensor adaptive_max_pool2d(const Tensor& x, const Ints& output_size) {
+  return adaptive_max_pool("adaptive_max_pool2d", 2, x, output_size, false).values;
+}
+
+Tensor adaptive_max_pool3d(const Tensor& x, const Ints& output_size) {
+  return adaptive_max_pool("adaptive_max_pool3d", 3, x, output_size, false).values;
+}
+
+Pooled adaptive_max_pool1d_with_indices(const Tensor& x, const Ints& output_size) {
+  return adaptive_max_pool("adaptive_max_pool1d_with_indices", 1, x, output_size, true);
+}
+
+Pooled adaptive_max_pool2d_with_indices(const Tensor& x, const Ints& output_size) {
+  return adaptive_max_pool("adaptive_max_pool2d_with_indices", 2, x, output_size, true);
+}
+
+Pooled adaptive_max_pool3d_with_indices(const Tensor& x, const Ints& output_size) {
+  return adaptive_max_pool("adaptive_max_pool3d_with_indices", 3, x, output_size, true);
+}
+
+Tensor adaptive_avg_pool1d(const Tensor& x, const Ints& output_size) {
+  return adaptive_avg_pool("adaptive_avg_pool1d", 1, x, output_size);
+}
+
 Tensor adaptive_avg_pool2d(const Tensor& x, const Ints& output_size) {
   return adaptive_avg_pool("adaptive_avg_pool2d", 2, x, output_size);
+}
+
+Tensor adaptive_avg_pool3d(const Tensor& x, const Ints& output_size) {
+  return adaptive_avg_pool("adaptive_avg_pool3d", 3, x, output_size);
+}
+
+Tensor global_max_pool(const Tensor& x, bool keepdim) {
+  return max(x, spatial_axes("global_max_pool", x), keepdim);
+}
+
+Tensor global_min_pool(const Tensor& x, bool keepdim) {
+  return min(x, spatial_axes("global_min_pool", x), keepdim);
+}
+
+Tensor global_avg_pool(const Tensor& x, bool keepdim) {
+  check_floating("global_avg_pool", x);
+  return mean(x, spatial_axes("global_avg_pool", x), keepdim);
 }
 
 }  // namespace spool
