@@ -89,12 +89,12 @@ void dropout(const Array& out, const Array& x, double p, RandomStream stream) {
   const auto threshold = static_cast<uint32_t>(std::min(p * 0x1p32, 0x1p32 - 1));
   const auto scale = static_cast<T>(p < 1 ? 1 / (1 - p) : 0);
   for_each_batch(out.numel(), 1, stream, [&](int64_t first, int64_t count, const uint32_t* words) {
-    T factors[kRandomBatch];
-    for (int64_t i = 0; i < kRandomBatch; ++i) factors[i] = words[i] < threshold ? 0 : scale;
+    T kept[kRandomBatch];
+    for (int64_t i = 0; i < kRandomBatch; ++i) kept[i] = static_cast<T>(int32_t{words[i] >= threshold});
     const T* from = x.data<T>() + first;
     T* to = out.data<T>() + first;
     for_lanes<T>(count, [&](int64_t i, auto lanes) {
-      store(load(from + i, lanes) * load(factors + i), to + i, lanes);
+      store(load(from + i, lanes) * (load(kept + i) * splat(scale)), to + i, lanes);
     });
   });
 }

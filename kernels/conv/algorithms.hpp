@@ -10,8 +10,8 @@ namespace spool::kernels {
 /// Any convolution, as matrix products that read the windows where they lie.
 namespace direct {
 void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& geometry);
-void input_gradient(const ConvArrays& grads, const Array& weight, const ConvGeometry& geometry);
-void weight_gradient(const ConvArrays& grads, const Array& x, const ConvGeometry& geometry);
+void backward(const ConvArrays& grads, const Array& x, const Array& weight,
+              const ConvGeometry& geometry);
 }  // namespace direct
 
 /// One filter per channel, where there is no product to speak of: vectors run along the channels.

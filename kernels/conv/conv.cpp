@@ -1,28 +1,31 @@
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/kernels/conv/algorithms.hpp>
+#include <spool/kernels/conv/pixel_groups.hpp>
 #include <spool/kernels/copy.hpp>
 
 namespace spool::kernels {
 namespace {
 
 bool is_depthwise(const Shape& weight, const ConvGeometry& geometry) {
-  return weight[0] == geometry.groups && weight[1] == 1;
+  return geometry.groups > 1 && weight[0] == geometry.groups && weight[1] == 1;
 }
 
 }  // namespace
 
 void conv_forward(const ConvArrays& arrays, const Array& bias, bool relu,
                   const ConvGeometry& geometry) {
-  if (arrays.y.numel() == 0) return;
+  const auto& [x, weight, y] = arrays;
+  if (y.numel() == 0) return;
   const FlushDenormals flush;
-  const Array weight = contiguous(arrays.weight);
-  if (winograd::pays_off(weight.shape(), arrays.y.shape(), geometry)) {
-    winograd::forward({channels_last(arrays.x), weight, arrays.y}, contiguous(bias), relu,
-                      geometry);
+  if (winograd::pays_off(weight.shape(), y.shape(), geometry)) {
+    winograd::forward({channels_last(x), contiguous(weight), y}, contiguous(bias), relu, geometry);
   } else if (is_depthwise(weight.shape(), geometry)) {
-    depthwise::forward({arrays.x, weight, arrays.y}, contiguous(bias), relu, geometry);
+    depthwise::forward({x, contiguous(weight), y}, contiguous(bias), relu, geometry);
+  } else if (const PixelGroups groups(weight.shape(), y, geometry); groups.pays_off()) {
+    direct::forward({x, groups.weight(weight), groups.output(y)}, groups.bias(bias), relu,
+                    groups.geometry());
   } else {
-    direct::forward({arrays.x, weight, arrays.y}, contiguous(bias), relu, geometry);
+    direct::forward({x, contiguous(weight), y}, contiguous(bias), relu, geometry);
   }
 }
 
@@ -36,17 +39,20 @@ void conv_backward(const ConvArrays& grads, const Array& x, const Array& weight,
   }
   const FlushDenormals flush;
   const ConvArrays dense{grads.x, grads.weight, channels_last(grads.y)};
-  const Shape& weight_shape = grads.x.defined() ? weight.shape() : grads.weight.shape();
-  if (winograd::pays_off(weight_shape, grads.y.shape(), geometry)) {
+  const Shape& shape = grads.x.defined() ? weight.shape() : grads.weight.shape();
+  if (winograd::pays_off(shape, dense.y.shape(), geometry)) {
     winograd::backward(dense, grads.weight.defined() ? channels_last(x) : Array(),
                        contiguous(weight), geometry);
-    return;
+  } else if (is_depthwise(shape, geometry)) {
+    depthwise::backward(dense, x, contiguous(weight), geometry);
+  } else if (const PixelGroups groups(shape, dense.y, geometry); groups.pays_off()) {
+    const Array restated = grads.weight.defined() ? groups.empty_weight(x.dtype()) : Array();
+    direct::backward({grads.x, restated, groups.output(dense.y)}, x, groups.weight(weight),
+                     groups.geometry());
+    if (restated.defined()) groups.collect_gradient(grads.weight, restated);
+  } else {
+    direct::backward(dense, x, contiguous(weight), geometry);
   }
-  if (is_depthwise(weight_shape, geometry)) {
-    return depthwise::backward(dense, x, contiguous(weight), geometry);
-  }
-  if (grads.weight.defined()) direct::weight_gradient(dense, x, geometry);
-  if (grads.x.defined()) direct::input_gradient(dense, contiguous(weight), geometry);
 }
 
 }  // namespace spool::kernels

@@ -93,31 +93,6 @@ void scatter_windows(const Array& padded, const Array& grad_y, const Array& weig
   });
 }
 
-}  // namespace
-
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& g) {
-  const auto& [x, weight, y] = arrays;
-  const Array padded = with_padding(x, padded_shape(x.shape(), weight.shape(), y.shape(), g), g);
-  const int64_t outputs = weight.size(0) / g.groups;
-  const IndexSpace window(weight.shape().erased(0),
-                          spatial_strides_times(padded, g.dilation).inserted(0, padded.stride(1)));
-  contract({.dtype = y.dtype(),
-            .a = {.data = padded.data(),
-                  .batch = {g.groups, weight.size(1) * padded.stride(1)},
-                  .rows = window_origins(padded, y.shape(), g),
-                  .depth = window},
-            .b = {.data = weight.data(),
-                  .batch = {g.groups, outputs * window.size()},
-                  .depth_stride = 1,
-                  .col_stride = window.size()},
-            .c = {.data = y.data(),
-                  .batch = {g.groups, outputs},
-                  .rows = {y.numel() / y.size(1), y.size(1)},
-                  .cols = outputs},
-            .bias = bias.data(),
-            .relu = relu});
-}
-
 void input_gradient(const ConvArrays& grads, const Array& weight, const ConvGeometry& g) {
   const Shape shape = padded_shape(grads.x.shape(), weight.shape(), grads.y.shape(), g);
   const bool is_padded = shape != grads.x.shape();
@@ -162,6 +137,36 @@ void weight_gradient(const ConvArrays& grads, const Array& x, const ConvGeometry
                   .cols = outputs}});
   const Shape split{g.groups, outputs, inputs, taps};
   copy(grads.weight.view(split, contiguous_strides(split)), sums.transposed(1, 3));
+}
+
+}  // namespace
+
+void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& g) {
+  const auto& [x, weight, y] = arrays;
+  const Array padded = with_padding(x, padded_shape(x.shape(), weight.shape(), y.shape(), g), g);
+  const int64_t outputs = weight.size(0) / g.groups;
+  const IndexSpace window(weight.shape().erased(0),
+                          spatial_strides_times(padded, g.dilation).inserted(0, padded.stride(1)));
+  contract({.dtype = y.dtype(),
+            .a = {.data = padded.data(),
+                  .batch = {g.groups, weight.size(1) * padded.stride(1)},
+                  .rows = window_origins(padded, y.shape(), g),
+                  .depth = window},
+            .b = {.data = weight.data(),
+                  .batch = {g.groups, outputs * window.size()},
+                  .depth_stride = 1,
+                  .col_stride = window.size()},
+            .c = {.data = y.data(),
+                  .batch = {g.groups, outputs},
+                  .rows = {y.numel() / y.size(1), y.size(1)},
+                  .cols = outputs},
+            .bias = bias.data(),
+            .relu = relu});
+}
+
+void backward(const ConvArrays& grads, const Array& x, const Array& weight, const ConvGeometry& g) {
+  if (grads.weight.defined()) weight_gradient(grads, x, g);
+  if (grads.x.defined()) input_gradient(grads, weight, g);
 }
 
 }  // namespace spool::kernels::direct

@@ -24,14 +24,26 @@ int64_t IndexSpace::offset(int64_t index) const {
 }
 
 void IndexSpace::offsets(int64_t first, int64_t count, int64_t* table) const {
-  const int64_t length = sizes_.empty() ? 1 : sizes_.back();
-  const int64_t stride = sizes_.empty() ? 0 : strides_.back();
-  while (count > 0) {
-    const int64_t run = std::min(count, length - first % length);
-    int64_t next = offset(first);
+  if (count == 0) return;
+  const int64_t last = sizes_.size() - 1;
+  const int64_t stride = last < 0 ? 0 : strides_[last];
+  Dims position = sizes_;
+  int64_t next = 0;
+  for (int64_t axis = last; axis >= 0; first /= sizes_[axis--]) {
+    position[axis] = first % sizes_[axis];
+    next += position[axis] * strides_[axis];
+  }
+  while (true) {
+    const int64_t run = last < 0 ? count : std::min(count, sizes_[last] - position[last]);
     for (int64_t i = 0; i < run; ++i, next += stride) *table++ = next;
-    first += run;
     count -= run;
+    if (count == 0) return;
+    // Carries, as an odometer does.
+    position[last] += run;
+    for (int64_t axis = last; position[axis] == sizes_[axis]; ++position[--axis]) {
+      position[axis] = 0;
+      next += strides_[axis - 1] - sizes_[axis] * strides_[axis];
+    }
   }
 }
 
