@@ -140,24 +140,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spool::kernels {
 
-// The parameters are laid end to end and cut into equal pieces, so many small ones share a piece
-// and a large one is spread over the threads.
-void update(std::span<UpdateTask> tasks) {
-  constexpr int64_t kCacheLine = 16;  // In floats. Two threads never write to one.
-  constexpr int64_t kPiece = 4096;
-  constexpr int64_t kWorthThreads = 4 * kPiece;
+// Piece i is the i-th share of every parameter. A thread thus updates the rows whose gradient it
+// computed and which it will read in the next forward, and finds them in its own cache.
+void update(std::span<const UpdateTask> tasks) {
+  constexpr int64_t kRun = 512;  // Elements that are not worth dividing.
+  constexpr int64_t kMostPieces = 64;
   int64_t total = 0;
-  for (UpdateTask& task : tasks) {
-    task.start = total;
-    total += ceil_div(task.count, kCacheLine) * kCacheLine;
-  }
+  for (const UpdateTask& task : tasks) total += task.count;
+  const int64_t pieces = std::clamp<int64_t>(total / grain_for(2) / 2 * 2, 1, kMostPieces);
   const FlushDenormals flush;
-  parallel_for(total, total > kWorthThreads ? kPiece : total, [&](int64_t begin, int64_t end) {
-    auto task = std::ranges::upper_bound(tasks, begin, {}, &UpdateTask::start) - 1;
-    for (; task != tasks.end() && task->start < end; ++task) {
-      const auto loop = task->dtype == DType::Float64 ? task->rule.float64 : task->rule.float32;
-      loop(*task, std::max<int64_t>(begin - task->start, 0),
-           std::min(end - task->start, task->count));
+  parallel_for(pieces, 1, [&](int64_t piece, int64_t /*end*/) {
+    for (const UpdateTask& task : tasks) {
+      const int64_t runs = ceil_div(task.count, kRun);
+      const int64_t begin = runs * piece / pieces * kRun;
+      const int64_t end = std::min(runs * (piece + 1) / pieces * kRun, task.count);
+      if (begin >= end) continue;
+      (task.dtype == DType::Float64 ? task.rule.float64 : task.rule.float32)(task, begin, end);
     }
   });
 }

@@ -33,11 +33,10 @@ struct UpdateTask {
   void* parameter;
   const void* grad;
   std::array<void*, 3> state;  ///< Null for a state that is not kept, which then reads as zero.
-  std::int64_t start = 0;      ///< For update()'s own use.
 };
 
 /// Runs all `tasks` in one pass, with denormals flushed.
-void update(std::span<UpdateTask> tasks);
+void update(std::span<const UpdateTask> tasks);
 
 /// State: velocity. The step is along grad_share * grad + velocity_share * velocity.
 template <class T>

@@ -34,7 +34,8 @@ class BlockedProduct {
         rows_(job.a.rows.size()),
         cols_(job.c.cols),
         depth_(job.a.depth.size()),
-        row_block_(even_block(rows_, kMaxRowBlock, kRowMultiple)),
+        by_rows_(rows_ > std::min(cols_, depth_)),
+        row_block_(choose_row_block()),
         row_blocks_(ceil_div(rows_, row_block_)),
         panels_(ceil_div(cols_, kernel_.panel_width)),
         blocks_(job.a.batch.size() * row_blocks_ * panels_),
@@ -62,12 +63,15 @@ class BlockedProduct {
     int64_t batch, row, rows, col, cols;
   };
 
-  // The longer side varies slowest, so that each thread reads only its share of the larger operand.
+  int64_t choose_row_block() const {
+    if (!by_rows_ || rows_ < 4 * kRowMultiple) return even_block(rows_, kMaxRowBlock, 2);
+    return round_up(ceil_div(rows_, round_up(ceil_div(rows_, kMaxRowBlock), 2)), 2);
+  }
+
   Block block_at(int64_t index) const {
     const int64_t within = index % (row_blocks_ * panels_);
-    const bool tall = rows_ > cols_;
-    const int64_t row = (tall ? within / panels_ : within % row_blocks_) * row_block_;
-    const int64_t col = (tall ? within % panels_ : within / row_blocks_) * kernel_.panel_width;
+    const int64_t row = (by_rows_ ? within / panels_ : within % row_blocks_) * row_block_;
+    const int64_t col = (by_rows_ ? within % panels_ : within / row_blocks_) * kernel_.panel_width;
     return {index / (row_blocks_ * panels_), row, std::min(row_block_, rows_ - row), col,
             std::min(kernel_.panel_width, cols_ - col)};
   }
@@ -162,6 +166,9 @@ class BlockedProduct {
   const MicroKernel<T> kernel_ = MicroKernel<T>::current();
   const Contraction& job_;
   int64_t rows_, cols_, depth_;
+  // Threads divide the rows unless B is the largest of the three matrices, when they divide its
+  // columns. The largest is thus not shared, and often stays in one core's cache between kernels.
+  bool by_rows_;
   int64_t row_block_, row_blocks_, panels_, blocks_, splits_;
   Array partials_;
 };
