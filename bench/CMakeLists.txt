@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_library(spool_workloads STATIC workloads.cpp)
+add_library(spool_workloads STATIC workloads.cpp random_models.cpp)
 spool_enable_warnings(spool_workloads)
 target_include_directories(spool_workloads PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(spool_workloads PUBLIC spool::spool)

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <spool/spool.hpp>
 
+#include "random_models.hpp"
 #include "workloads.hpp"
 
 using namespace spool;
@@ -66,24 +67,33 @@ int main(int argc, char** argv) try {
   bool json = false;
   double seconds = 2;
   int threads = get_num_threads();
+  int random_models = 0;
+  std::uint64_t seed = 0;
 
   CLI::App app("Times whole training steps: zero_grad, forward, loss, backward and update.");
   app.add_option("workloads", chosen, "Which to run; all by default")->check(CLI::IsMember(names));
   app.add_flag("--json", json, "Print one JSON object per line");
   app.add_option("--seconds", seconds, "Time spent on each workload")->capture_default_str();
   app.add_option("--threads", threads, "Compute threads")->capture_default_str();
+  app.add_option("--random", random_models, "Time this many random models instead");
+  app.add_option("--seed", seed, "Of the first random model")->capture_default_str();
   app.footer("./run bench --peers alternates with PyTorch and JAX, and prints the ratios.");
   CLI11_PARSE(app, argc, argv);
 
+  std::vector<bench::Workload> selected;
+  for (const std::string& name : chosen.empty() && random_models == 0 ? names : chosen) {
+    selected.push_back(*std::ranges::find(bench::workloads(), name, &bench::Workload::name));
+  }
+  for (int i = 0; i < random_models; ++i) selected.push_back(bench::random_workload(seed + i));
+
   set_num_threads(threads);
   if (!json) fmt::print("{} threads, {}\n", threads, to_string(simd_target()));
-  for (const std::string& name : chosen.empty() ? names : chosen) {
-    const double ms = time_training(
-        *std::ranges::find(bench::workloads(), name, &bench::Workload::name), seconds);
+  for (const bench::Workload& workload : selected) {
+    const double ms = time_training(workload, seconds);
     if (json) {
-      fmt::print("{{\"workload\": \"{}\", \"ms\": {:.4g}}}\n", name, ms);
+      fmt::print("{{\"workload\": \"{}\", \"ms\": {:.4g}}}\n", workload.name, ms);
     } else {
-      fmt::print("{:<10}{:>10.4g} ms\n", name, ms);
+      fmt::print("{:>10.4g} ms  {}\n", ms, workload.name);
     }
     std::fflush(stdout);
   }

@@ -90,7 +90,8 @@ void dropout(const Array& out, const Array& x, double p, RandomStream stream) {
   const auto scale = static_cast<T>(p < 1 ? 1 / (1 - p) : 0);
   for_each_batch(out.numel(), 1, stream, [&](int64_t first, int64_t count, const uint32_t* words) {
     T kept[kRandomBatch];
-    for (int64_t i = 0; i < kRandomBatch; ++i) kept[i] = static_cast<T>(int32_t{words[i] >= threshold});
+    for (int64_t i = 0; i < kRandomBatch; ++i)
+      kept[i] = static_cast<T>(int32_t{words[i] >= threshold});
     const T* from = x.data<T>() + first;
     T* to = out.data<T>() + first;
     for_lanes<T>(count, [&](int64_t i, auto lanes) {

@@ -52,20 +52,22 @@ def measure(command: list[str], environment: dict[str, str], times: Times) -> No
 def report(times: Times, as_json: bool) -> None:
     ratios = {}
     if not as_json:
-        print(f"{'workload':<10}{'Spool ms':>10}{'PyTorch':>10}{'JAX':>10}{'speed-up':>10}")
+        print(f"{'Spool ms':>10}{'PyTorch':>10}{'JAX':>10}{'speed-up':>10}  workload")
     for workload, runs in times.items():
         medians = {who: statistics.median(values) for who, values in runs.items()}
-        spool, jax = medians.pop("spool"), medians.pop("jax")
+        spool = medians.pop("spool")
+        ratios[workload] = ratio = min(medians.values()) / spool
+        jax = medians.pop("jax", None)
         torch = min(medians.values())
-        ratios[workload] = ratio = min(torch, jax) / spool
         if as_json:
             row = {"workload": workload, "ms": spool, "pytorch_ms": torch, "jax_ms": jax}
             print(json.dumps(row | {"ratio": round(ratio, 2)}))
         else:
-            print(f"{workload:<10}{spool:>10.4g}{torch:>10.4g}{jax:>10.4g}{ratio:>9.2f}x")
-    ratios.pop("tiny", None)
+            jax_text = "" if jax is None else f"{jax:.4g}"
+            print(f"{spool:>10.4g}{torch:>10.4g}{jax_text:>10}{ratio:>9.2f}x  {workload}")
+    without = " without tiny" if ratios.pop("tiny", None) else ""
     if len(ratios) > 1 and not as_json:
-        print(f"geometric mean without tiny: {statistics.geometric_mean(ratios.values()):.2f}x")
+        print(f"geometric mean{without}: {statistics.geometric_mean(ratios.values()):.2f}x")
 
 
 def main() -> None:
@@ -77,6 +79,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=2.0, help="per workload and round")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--random", type=int, default=0, help="time random models beside PyTorch")
+    parser.add_argument("--seed", type=int, default=0, help="of the first random model")
     args = parser.parse_intermixed_args()
 
     torch, jax = peer_python("torch"), peer_python("jax")
@@ -84,12 +88,14 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     shared = ["--seconds", str(args.seconds)]
     threads = ["--threads", str(args.threads)]
+    models = [*args.workloads, "--random", str(args.random), "--seed", str(args.seed)]
     times: Times = defaultdict(lambda: defaultdict(list))
     for done in range(args.rounds):
         print(f"round {done + 1} of {args.rounds}", file=sys.stderr)
-        measure([args.spool_bench, "--json", *shared, *threads, *args.workloads], {}, times)
+        measure([args.spool_bench, "--json", *shared, *threads, *models], {}, times)
         measure([torch, str(HERE / "torch_steps.py"), *shared, *threads, *times], PEER_ENVIRONMENT, times)
-        measure([jax, str(HERE / "jax_steps.py"), *shared, *times], PEER_ENVIRONMENT, times)
+        if not args.random:
+            measure([jax, str(HERE / "jax_steps.py"), *shared, *times], PEER_ENVIRONMENT, times)
     report(times, args.json)
 
 

@@ -134,7 +134,8 @@ class BlockedProduct {
     const int64_t stride = job_.b.depth_stride;
     const T* b = static_cast<const T*>(job_.b.data) + job_.b.batch.offset(block.batch) +
                  k * stride + block.col * job_.b.col_stride;
-    const bool worth_packing = stride > 2 * kernel_.panel_width && block.rows > (stride % 256 == 0 ? 8 : 128);
+    const bool worth_packing =
+        stride > 2 * kernel_.panel_width && block.rows > (stride % 256 == 0 ? 8 : 128);
     if (job_.b.col_stride == 1 && block.cols % kernel_.lanes == 0 && !worth_packing) {
       product.b = b;
       product.b_stride = stride;
