@@ -16,9 +16,11 @@ void copy(const Array& to, const Array& from) {
 }
 
 void fill(const Array& to, double value) {
-  const Plane source = Plane::of(&value, 0, 0);
-  if (to.numel() == 1) return copy_plane({to.data(), to.dtype()}, source, 1, 1);
-  copy(to, Array::borrow(&value, {}, {}, DType::Float64));
+  if (!to.is_dense()) return copy(to, Array::borrow(&value, {}, {}, DType::Float64));
+  parallel_for(to.numel(), grain_for(1), [&](int64_t begin, int64_t end) {
+    copy_plane({to.data() + begin * size_of(to.dtype()), to.dtype(), 0, 1}, Plane::of(&value, 0, 0),
+               1, end - begin);
+  });
 }
 
 Array full(const Shape& shape, double value, DType dtype) {

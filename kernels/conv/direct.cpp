@@ -1,6 +1,6 @@
 #include <spool/core/internal/arithmetic.hpp>
-#include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/conv/algorithms.hpp>
+#include <spool/kernels/conv/stripes.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
@@ -54,8 +54,6 @@ void scatter_windows(const Array& padded, const Array& grad_y, const Array& weig
        weight.view(split, contiguous_strides(split)));
 
   const IndexSpace origins = window_origins(padded, grad_y.shape(), g);
-  const int64_t pixels = spatial(grad_y.shape()).product();
-  const int64_t image_size = padded.numel() / padded.size(0);
   std::vector<int64_t> depth(outputs);
   IndexSpace(outputs, 1).offsets(0, outputs, depth.data());
 
@@ -84,11 +82,16 @@ void scatter_windows(const Array& padded, const Array& grad_y, const Array& weig
       }
     }
   };
-  // Windows overlap within an image, so a task takes whole images.
-  parallel_for(padded.size(0), ceil_div(kBlock, pixels), [&](int64_t begin, int64_t end) {
-    std::fill(padded.data<T>() + begin * image_size, padded.data<T>() + end * image_size, 0);
-    for (int64_t first = begin * pixels; first < end * pixels; first += kBlock) {
-      scatter_block(first, std::min(kBlock, end * pixels - first));
+  const int64_t rows = grad_y.size(2);
+  const Stripes stripes({.images = padded.size(0),
+                         .rows = rows,
+                         .row_length = spatial(grad_y.shape()).product() / rows,
+                         .overlap = (window[0] - 1) * g.dilation[0] / g.stride[0],
+                         .least = 2 * kRowMultiple,
+                         .most_tasks = 64});
+  stripes.run(padded, [&](int64_t /*task*/, int64_t begin, int64_t end) {
+    for (int64_t first = begin; first < end; first += kBlock) {
+      scatter_block(first, std::min(kBlock, end - first));
     }
   });
 }

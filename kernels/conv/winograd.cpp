@@ -7,6 +7,7 @@
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/conv/algorithms.hpp>
+#include <spool/kernels/conv/stripes.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/product/index_space.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
@@ -167,7 +168,6 @@ void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvG
 
 template <class T>
 void backward(const ConvArrays& grads, const Array& x, const Array& weight, const ConvGeometry& g) {
-  const int64_t batch = grads.y.size(0);
   const int64_t outputs = grads.y.size(1);
   const int64_t inputs = (grads.x.defined() ? grads.x : x).size(1);
   const Tiles<T> tiles(grads.y.shape(), inputs, g);
@@ -176,25 +176,26 @@ void backward(const ConvArrays& grads, const Array& x, const Array& weight, cons
   std::optional<TransformedWeight<T>> transformed;
   if (grads.x.defined()) transformed.emplace(weight);
 
-  // Patches overlap within an image, so a task takes whole images. Each has its own sum for the
-  // weight's gradient, which is a reason to keep them few.
-  constexpr int64_t kMostTasks = 16;
-  const int64_t grain = std::max(ceil_div(batch, kMostTasks), ceil_div(96, tiles.per_image));
+  // Each task has its own sum for the weight's gradient, which is a reason to keep them few.
+  const Stripes stripes({.images = grads.y.size(0),
+                         .rows = tiles.per_image / tiles.across,
+                         .row_length = tiles.across,
+                         .overlap = 1,
+                         .least = 3 * kRowMultiple,
+                         .most_tasks = 16});
   const Array partials = Array::empty(
-      {grads.weight.defined() ? ceil_div(batch, grain) : 0, 9, inputs, outputs}, dtype_of<T>);
+      {grads.weight.defined() ? stripes.task_count() : 0, 9, inputs, outputs}, dtype_of<T>);
   const auto assign = [](Vec<T> value, T* /*at*/, int64_t /*c*/, auto /*lanes*/) { return value; };
   const auto add = [](Vec<T> value, T* at, int64_t /*c*/, auto lanes) {
     return value + load(at, lanes);
   };
 
-  parallel_for(batch, grain, [&](int64_t begin, int64_t end) {
+  stripes.run(grads.x, [&](int64_t task, int64_t begin, int64_t end) {
     const Scratch<T> x_points(tiles.x.size());
     const Scratch<T> y_points(tiles.y.size());
     const Scratch<T> sums(sums_layout.size());
-    int64_t cleared = begin;
-    for (int64_t first = begin * tiles.per_image; first < end * tiles.per_image;
-         first += tiles.block) {
-      const int64_t count = std::min(tiles.block, end * tiles.per_image - first);
+    for (int64_t first = begin; first < end; first += tiles.block) {
+      const int64_t count = std::min(tiles.block, end - first);
       tiles.template gather<kOutput>(grads.y, first, count, y_points.data());
       if (grads.weight.defined()) {
         tiles.template gather<kInput>(x, first, count, x_points.data());
@@ -203,20 +204,16 @@ void backward(const ConvArrays& grads, const Array& x, const Array& weight, cons
                            tiles.x.row_offsets.data(), &y_points[p * tiles.y.point_stride],
                            tiles.y.row_stride, &sums[p * sums_layout.point_stride],
                            sums_layout.row_offsets.data(), inputs, outputs, count,
-                           Epilogue<T>{.accumulate = first > begin * tiles.per_image}});
+                           Epilogue<T>{.accumulate = first > begin}});
         }
       }
       if (transformed) {
         transformed->multiply(y_points.data(), tiles.y, x_points.data(), tiles.x, count);
-        const int64_t image_size = grads.x.numel() / batch;
-        for (; cleared * tiles.per_image < first + count; ++cleared) {
-          std::fill_n(grads.x.data<T>() + cleared * image_size, image_size, 0);
-        }
         tiles.template scatter<kInput>(x_points.data(), first, count, grads.x, add);
       }
     }
     if (!grads.weight.defined()) return;
-    const Array taps = partials.selected(0, begin / grain);
+    const Array taps = partials.selected(0, task);
     for (int64_t row = 0; row < inputs; ++row) {
       from_points<kWeight>(&sums[row * sums_layout.row_stride], sums_layout.point_stride, outputs,
                            taps_of<T>(taps, row).data(), assign);

@@ -2,10 +2,13 @@
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
+#include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/plane.hpp>
 #include <spool/kernels/product/contract.hpp>
+#include <spool/kernels/product/dots.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
+#include <spool/kernels/unary.hpp>
 
 namespace spool::kernels {
 namespace {
@@ -174,6 +177,22 @@ class BlockedProduct {
   Array partials_;
 };
 
+// Takes the product if one side is so thin that register tiles would be mostly empty or the packing
+// would dominate, and the other side's memory runs along the depth.
+bool multiply_thin(const Array& c, const Array& a, const Array& b) {
+  if (c.dim() != 2 || c.numel() == 0 || a.size(1) < 64) return false;
+  if (a.size(0) <= kMostDotRows && b.stride(0) == 1) {
+    dot_rows(c, contiguous(a), b.transposed(0, 1));
+  } else if (b.size(1) <= kMostDotRows && a.stride(1) == 1) {
+    dot_rows(c.transposed(0, 1), contiguous(b.transposed(0, 1)), a);
+  } else if (b.size(1) == 1 && a.size(0) > 1 && a.stride(0) == 1 && c.stride(0) == 1) {
+    matmul(c.transposed(0, 1), b.transposed(0, 1), a.transposed(0, 1));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void contract(const Contraction& contraction) {
@@ -184,6 +203,11 @@ void contract(const Contraction& contraction) {
 }
 
 void matmul(const Array& c, const Array& a, const Array& b, const Array& bias, bool relu) {
+  if (multiply_thin(c, a, b)) {
+    if (bias.defined()) map(add, c, {c, bias});
+    if (relu) map(kernels::relu, c, {c});
+    return;
+  }
   const int64_t row = c.dim() - 2;
   const int64_t col = c.dim() - 1;
   const auto batch = [row](const Array& x) {

@@ -94,6 +94,10 @@ void add_rows(OpTable& table) {
   add_conv(table, "Winograd, ragged tiles", {3, 13, 11, 10}, {17, 13, 3, 3},
            {.padding = 1, .activation = Activation::ReLU});
   add_conv(table, "Winograd, several tasks", {26, 12, 9, 10}, {12, 12, 3, 3}, {});
+  add_conv(table, "Winograd, one image in stripes", {1, 12, 18, 290}, {12, 12, 3, 3}, {});
+  add_conv(table, "one image in stripes", {1, 2, 40, 53}, {9, 2, 4, 2}, {.stride = {2, 1}});
+  add_conv(table, "one output channel", {3, 3, 20, 48}, {1, 3, 3, 3},
+           {.stride = {1, 2}, .padding = 1});
   add_conv(table, "no samples", {0, 2, 4, 4}, {3, 2, 3, 3}, {});
   table.add({"conv2d",
              "same, unbatched",

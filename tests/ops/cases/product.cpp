@@ -45,7 +45,7 @@ void add_rows(OpTable& table) {
       {{9, 600}, {600, 32}}, {{3, 2100}, {2100, 7}}, {{2, 1, 4, 5}, {3, 5, 2}},
       {{2, 3, 5}, {5, 4}},   {{4, 5}, {2, 5, 3}},    {{6}, {6}},
       {{4, 6}, {6}},         {{6}, {2, 6, 3}},       {{0, 3}, {3, 2}},
-      {{2, 0}, {0, 3}}};
+      {{2, 0}, {0, 3}},      {{21, 70}, {70}},       {{9, 5000}, {5000, 2}}};
   for (const auto& [a, b] : shapes) {
     table.add({"matmul",
                to_string(a) + " by " + to_string(b),
@@ -56,6 +56,7 @@ void add_rows(OpTable& table) {
   add_linear(table, {5, 7}, 3, Activation::None);
   add_linear(table, {2, 3, 20}, 70, Activation::ReLU);
   add_linear(table, {4, 2200}, 9, Activation::ReLU);
+  add_linear(table, {6, 2200}, 9, Activation::ReLU);
   add_linear(table, {7}, 2, Activation::None);
   add_linear(table, {0, 4}, 2, Activation::None);
 
