@@ -5,6 +5,7 @@
 #include <exception>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/check.hpp>
+#include <spool/core/internal/contention.hpp>
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/threads.hpp>
@@ -48,7 +49,9 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
     body(piece * grain, std::min(count, (piece + 1) * grain));
   };
   const int threads = omp_in_parallel() != 0 ? 1 : get_num_threads();
-  if (threads == 1) {
+  thread_local Contention contention;
+  const auto start = Contention::Clock::now();
+  if (threads == 1 || contention.wants_one_thread(start)) {
     for (int64_t piece = 0; piece < pieces; ++piece) run(piece);
     return;
   }
@@ -62,8 +65,10 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
   }
   const std::uint64_t float_mode = FloatMode::current();
   std::exception_ptr failure;
+  Contention::Clock::duration worked{};
 #pragma omp parallel num_threads(threads)
   {
+    const auto entered = Contention::Clock::now();
     const FloatMode same_mode(float_mode);
     try {
       for (int turn = 0; turn < threads; ++turn) {
@@ -77,7 +82,10 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
 #pragma omp critical(spool_failure)
       failure = std::current_exception();
     }
+    if (omp_get_thread_num() == 0) worked = Contention::Clock::now() - entered;
   }
+  const auto end = Contention::Clock::now();
+  contention.record(end, end - start - worked, worked / ceil_div(pieces, threads));
   if (failure) std::rethrow_exception(failure);
 }
 
