@@ -1,8 +1,13 @@
 // Trains a classifier on Fashion-MNIST or any set like it, saves it, loads it again and tests it.
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
+#include <map>
+#include <optional>
 #include <spool/spool.hpp>
 
 #include "mnist_models.hpp"
@@ -106,7 +111,7 @@ void train(Classifier& model, const data::TensorDataset& set, const Flags& flags
   }
 }
 
-// 4. Saving. Whatever can go wrong with the data or the folder does so before training starts.
+// 4. Saving. The data and the folder are checked first, so that no training is wasted.
 fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set) {
   const data::TensorDataset set = data::read_mnist(flags.data, data::Split::Train);
   const mnist::Sizes sizes = sizes_of(set);
@@ -114,6 +119,7 @@ fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set)
   manual_seed(flags.seed);
   Classifier model(flags.model, sizes);
   fs::create_directories(flags.out);
+  if (access(flags.out.c_str(), W_OK) != 0) throw Error("cannot write to '" + flags.out + "'");
   fs::path file = fs::path(flags.out) / "model.spool";
 
   std::printf("training %s on %s %s\n", flags.model.c_str(), std::to_string(set.size()).c_str(),
