@@ -77,8 +77,9 @@ TEST_CASE("the file holds the training set's mean and deviation") {
 TEST_CASE("a seed gives the same file on 1, 2 and 3 threads, and another seed does not") {
   const Workplace place(28, 28, 10);
   for (const std::string model : {"cnn", "lenet", "mlp"}) {
+    const std::string common = " --epochs 1 --model " + model;
     const auto trained = [&](const std::string& flags) {
-      place.run("--epochs 1 --model " + model + " " + flags);
+      place.run(flags + common);
       return read_file(place.folder / "model.spool");
     };
     const std::string first = trained("--threads 1");
