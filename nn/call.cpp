@@ -1,6 +1,7 @@
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/check.hpp>
 #include <spool/nn/internal/tree.hpp>
+#include <spool/nn/sequential.hpp>
 #include <spool/ops/activation.hpp>
 
 namespace spool::nn {
@@ -23,6 +24,11 @@ struct PlacedError : Error {
 
 constexpr std::string_view kHowToRegister =
     "Register it: `auto& layer = child(\"name\", ...)`, or an nn::ModuleList for several";
+
+// Such a module has no members of the user's.
+bool is_container(const Module& module) {
+  return typeid(module) == typeid(Sequential) || dynamic_cast<const Container*>(&module) != nullptr;
+}
 
 std::vector<Tensor> unfrozen_parameters(const Module& module) {
   std::vector<Tensor> parameters = module.parameters();
@@ -83,22 +89,21 @@ void Call::look_for_owner() {
   if (&root == &module_) root.usage_->was_called.store(true, std::memory_order_relaxed);
   if (caller != nullptr) {
     owner = caller->usage_;
-    owner_ = &typeid(*caller);
   } else if (&root != &module_) {
-    if (!root.usage_->was_called) bare_model = {root.usage_, &typeid(root)};
+    if (!root.usage_->was_called && !is_container(root)) bare_model = {root.usage_, &typeid(root)};
     return;
   } else {
     owner = bare_model.usage.lock();
     if (owner == nullptr || owner->was_called || owner->serial > root.usage_->serial) return;
-    owner_ = bare_model.type;
   }
 
   const std::vector<Tensor> parameters = unfrozen_parameters(module_);
-  if (!parameters.empty() && caller != nullptr) owner->unregistered = &typeid(module_);
-  if (!parameters.empty() && std::ranges::all_of(parameters, lacks_trainer)) {
+  if (parameters.empty()) return;
+  if (std::ranges::all_of(parameters, lacks_trainer)) {
+    owner_ = caller != nullptr ? &typeid(*caller) : bare_model.type;
     is_plain_ = false;
-  } else {
-    owner_ = nullptr;
+  } else if (caller != nullptr && owner->serial < root.usage_->serial) {
+    owner->unregistered = &typeid(module_);
   }
 }
 

@@ -54,7 +54,7 @@ template <class T, class Visit>
 void for_each_tensor(T& value, Visit&& visit) {
   if constexpr (std::is_base_of_v<Tensor, T>) {
     visit(value);
-  } else if constexpr (requires { std::tuple_size<std::remove_const_t<T>>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<std::remove_const_t<T>>); }) {
     std::apply([&](auto&... parts) { (for_each_tensor(parts, visit), ...); }, value);
   } else if constexpr (requires { value.tensors(); }) {
     auto parts = value.tensors();

@@ -53,6 +53,7 @@ void Tree::make_equal(Module& copy, const Module& original) {
       const bool is_free = to.defined() && taken.insert(&to.impl()).second;
       entry->second = is_free ? to : Tensor(from.array());
       replace_elements(entry->second, kernels::clone(from.array()), from.requires_grad());
+      entry->second.impl().was_trainable = from.impl().was_trainable;
     }
     to = entry->second;
   };

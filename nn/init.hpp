@@ -8,9 +8,42 @@ namespace spool::nn::init {
 
 /// `value` everywhere.
 Tensor constant(const Tensor& tensor, double value);
+inline Tensor zeros(const Tensor& tensor) { return constant(tensor, 0); }
+inline Tensor ones(const Tensor& tensor) { return constant(tensor, 1); }
 /// Uniform between `a` and `b`.
 Tensor uniform(const Tensor& tensor, double a = 0, double b = 1);
 /// Normal with the given `mean` and standard deviation.
 Tensor normal(const Tensor& tensor, double mean = 0, double std = 1);
+
+// The rest take a weight [out, in, ...]. Its fan-in and fan-out are `in` and `out`, each times the
+// product of the further sizes.
+
+/// The activation that follows a layer.
+enum class Nonlinearity : std::uint8_t { Linear, Sigmoid, Tanh, ReLU, LeakyReLU, SELU };
+
+/// The factor on a weight's standard deviation that makes up for `nonlinearity`.
+double calculate_gain(Nonlinearity nonlinearity, double negative_slope = 0.01);
+
+/// Glorot and Bengio (2010): a variance of gain^2 * 2 / (fan-in + fan-out).
+Tensor xavier_uniform(const Tensor& weight, double gain = 1);
+Tensor xavier_normal(const Tensor& weight, double gain = 1);
+
+/// Whether an initialiser keeps the scale of the activations or of the gradients.
+enum class FanMode : std::uint8_t { FanIn, FanOut };
+
+/// Options of the Kaiming initialisers. The defaults suit ReLU.
+struct KaimingOptions {
+  double a = 0;  ///< The negative slope of a leaky ReLU.
+  FanMode mode = FanMode::FanIn;
+  Nonlinearity nonlinearity = Nonlinearity::LeakyReLU;
+};
+
+/// He et al. (2015): a variance of gain^2 / fan.
+Tensor kaiming_uniform(const Tensor& weight, const KaimingOptions& options = {});
+Tensor kaiming_normal(const Tensor& weight, const KaimingOptions& options = {});
+
+/// LeCun et al. (1998): a variance of 1 / fan-in.
+Tensor lecun_uniform(const Tensor& weight);
+Tensor lecun_normal(const Tensor& weight);
 
 }  // namespace spool::nn::init

@@ -1,8 +1,9 @@
 #include <cxxabi.h>
 
+#include <cctype>
 #include <cstdlib>
 #include <spool/autograd/internal/tensor_impl.hpp>
-#include <spool/core/internal/check.hpp>
+#include <spool/core/internal/log.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/nn/internal/load.hpp>
 #include <spool/nn/internal/tree.hpp>
@@ -54,12 +55,15 @@ std::string detail::name_of(const std::type_info& type) {
   const std::unique_ptr<char, void (*)(void*)> readable(
       abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
   std::string name = readable ? readable.get() : type.name();
-  const std::size_t end = name.size();
-  if (name.ends_with('>') && name[end - 3] == '<' && name.starts_with("spool::")) {
-    name.replace(end - 3, 3, {name[end - 2], 'd'});  // BatchNorm<2> is known as BatchNorm2d.
+  if (name.ends_with('>')) {
+    const std::string arguments = name.substr(name.find('<'));
+    name.resize(name.size() - arguments.size());
+    // BatchNorm<2> is known as BatchNorm2d.
+    if (name.starts_with("spool::") && std::isdigit(arguments[1]) != 0) {
+      name += {arguments[1], 'd'};
+    }
   }
-  const std::size_t scope = name.rfind("::", name.ends_with('>') ? name.find('<') : name.size());
-  return scope == std::string::npos ? name : name.substr(scope + 2);
+  return name.substr(name.find_last_of(':') + 1);
 }
 
 int64_t detail::checked_index(const Module& container, int64_t index, int64_t size) {
@@ -132,7 +136,9 @@ Tensor& Module::add(std::string name, Kind kind, Tensor value) {
   check_name(name);
   check(value.is_leaf(), "{}: \"{}\" is the result of a recorded op; detach() it", type_name(),
         name);
-  if (kind == Kind::Parameter && value.defined()) value.set_requires_grad();
+  if (kind == Kind::Parameter && value.defined()) {
+    value.set_requires_grad().impl().was_trainable = true;
+  }
   entries_.push_back({std::move(name), kind, std::move(value)});
   return entries_.back().tensor;
 }
@@ -154,7 +160,16 @@ Module& Module::adopt(std::string name, std::unique_ptr<Module> module, detail::
 }
 
 Named<Tensor> Module::named_parameters() const {
-  return without_repeats(Tree::tensors(*this, {Kind::Parameter}));
+  Named<Tensor> parameters = without_repeats(Tree::tensors(*this, {Kind::Parameter}));
+  for (const auto& [name, parameter] : parameters) {
+    if (parameter.impl().was_trainable) continue;
+    check(parameter.requires_grad() && parameter.is_leaf(),
+          "{}: {} was replaced by a tensor that collects no gradient; to set its values, copy() "
+          "them into it under NoGrad",
+          type_name(), name);
+    parameter.impl().was_trainable = true;
+  }
+  return parameters;
 }
 
 Named<Tensor> Module::named_buffers() const {
@@ -197,11 +212,16 @@ std::string Module::path() const {
   return joined(parent_->path(), std::ranges::find_if(parent_->children_, is_this)->name);
 }
 
+void Module::throw_is_not(const std::type_info& type) const {
+  fail("the module \"{}\" is a {}, not a {}", path(), type_name(), detail::name_of(type));
+}
+
 void Module::train(bool training) {
   training_ = training;
   for (const Child& child : children_) child.module->train(training);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const)
 void Module::set_requires_grad(bool requires_grad) {
   for (const Tensor& parameter : parameters()) parameter.set_requires_grad(requires_grad);
 }
@@ -215,6 +235,7 @@ void Module::zero_grad() {
   for (const Child& child : children_) child.module->zero_grad();
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const)
 void Module::to(DType dtype) {
   check(is_floating(dtype), "{}: cannot convert to {}, which is not a floating-point type",
         type_name(), dtype);
@@ -224,15 +245,28 @@ void Module::to(DType dtype) {
 }
 
 StateDict Module::state_dict() const {
+  for (const auto& [path, module] : named_modules()) {
+    const std::type_info* omitted = module->usage_->unregistered;
+    if (omitted == nullptr) continue;
+    // Not an error, which would lose the rest of a trained model too.
+    log_message(LogLevel::Warning,
+                "{} trains a {} that it has not registered, so its state leaves that out",
+                module->type_name(), detail::name_of(*omitted));
+  }
+  return Tree::state(*this);
+}
+
+StateDict Tree::state(const Module& module) {
   StateDict state;
-  for (const auto& [name, tensor] : Tree::tensors(*this, {Kind::Parameter, Kind::Buffer})) {
+  for (const auto& [name, tensor] : tensors(module, {Kind::Parameter, Kind::Buffer})) {
     state.emplace(name, Tensor(tensor.array()));
   }
   return state;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const)
 IncompatibleKeys Module::load_state_dict(const StateDict& state, const LoadOptions& options) {
-  return detail::load(type_name(), state_dict(), state, options);
+  return detail::load(type_name(), Tree::state(*this), state, options);
 }
 
 }  // namespace spool::nn

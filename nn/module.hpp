@@ -55,6 +55,12 @@ class Module {
   std::string type_name() const;
   /// The names that lead from the outermost module to this one: "encoder.2.conv".
   std::string path() const;
+  /// This module as the M that it is. Throws if it is something else.
+  template <std::derived_from<Module> M>
+  M& as() {
+    if (auto* module = dynamic_cast<M*>(this)) return *module;
+    throw_is_not(typeid(M));
+  }
 
   /// Sets the mode of this module and all below it. Modules start in training mode.
   void train(bool training = true);
@@ -143,6 +149,7 @@ class Module {
   Tensor& add(std::string name, Kind kind, Tensor value);
   void check_name(const std::string& name) const;
   void take(Module& other);
+  [[noreturn]] void throw_is_not(const std::type_info& type) const;
 
   std::list<Entry> entries_;  // A list, since layers hold references to its tensors.
   std::vector<Child> children_;

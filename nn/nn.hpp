@@ -3,6 +3,7 @@
 #include <spool/nn/activation.hpp>
 #include <spool/nn/batch_norm.hpp>
 #include <spool/nn/clone.hpp>
+#include <spool/nn/containers.hpp>
 #include <spool/nn/conv.hpp>
 #include <spool/nn/dropout.hpp>
 #include <spool/nn/init.hpp>
@@ -11,3 +12,4 @@
 #include <spool/nn/pool.hpp>
 #include <spool/nn/sequential.hpp>
 #include <spool/nn/shape.hpp>
+#include <spool/nn/summary.hpp>

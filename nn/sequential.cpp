@@ -11,21 +11,16 @@ Lambda::Lambda(std::function<Tensor(const Tensor&)> function) : function_(std::m
 std::unique_ptr<Module> Lambda::rebuild() const { return std::make_unique<Lambda>(function_); }
 
 Layer& Sequential::operator[](int64_t index) const {
-  return *layers_[detail::checked_index(*this, index, size())];
-}
-
-void Sequential::throw_is_not(int64_t index, const std::type_info& type) const {
-  fail("{}: layer {} is a {}, not a {}", type_name(), index, (*this)[index].type_name(),
-       detail::name_of(type));
+  return static_cast<Layer&>(*layers_[detail::checked_index(*this, index, size())]);
 }
 
 // Opens up nested Sequentials, so that layers fuse across their borders.
 void Sequential::append_to(Chain& chain) const {
-  for (Layer* layer : layers_) {
-    if (typeid(*layer) == typeid(Sequential) && !layer->has_hooks()) {
-      static_cast<Sequential*>(layer)->append_to(chain);
+  for (Layer& layer : *this) {
+    if (typeid(layer) == typeid(Sequential) && !layer.has_hooks()) {
+      static_cast<Sequential&>(layer).append_to(chain);
     } else {
-      chain.push_back(layer);
+      chain.push_back(&layer);
     }
   }
 }
@@ -55,9 +50,7 @@ Tensor Sequential::forward(const Tensor& x) {
 
 std::unique_ptr<Module> Sequential::rebuild() const {
   auto copy = std::make_unique<Sequential>();
-  for (Module* layer : detail::Tree::rebuild_children(*this, *copy)) {
-    copy->layers_.push_back(static_cast<Layer*>(layer));
-  }
+  copy->layers_ = detail::Tree::rebuild_children(*this, *copy);
   return copy;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <spool/nn/module.hpp>
+#include <spool/nn/containers.hpp>
 
 namespace spool::nn {
 
@@ -18,11 +18,14 @@ class Lambda : public Layer {
   std::function<Tensor(const Tensor&)> function_;
 };
 
-/// What a Sequential takes: a layer, or a function from a tensor to a tensor.
+/// A function from a tensor to a tensor, other than a module.
 template <class T>
-concept LayerOrFunction =
-    std::derived_from<T, Layer> ||
-    (!std::derived_from<T, Module> && std::is_invocable_r_v<Tensor, T&, const Tensor&>);
+concept TensorFunction =
+    !std::derived_from<T, Module> && std::is_invocable_r_v<Tensor, T&, const Tensor&>;
+
+/// What a Sequential takes.
+template <class T>
+concept LayerOrFunction = std::derived_from<T, Layer> || TensorFunction<T>;
 
 /// Layers that run one after the other, named "0", "1" and so on. Neighbours are fused where that
 /// is faster and gives the same results, unless they have hooks.
@@ -36,16 +39,17 @@ class Sequential : public Layer {
     (push_back(std::move(layers)), ...);
   }
 
-  /// Appends a layer or a function under `name`, and returns the layer.
-  template <LayerOrFunction L>
-  auto& push_back(std::string name, L layer) {
-    if constexpr (std::derived_from<L, Layer>) {
-      L& added = child(std::move(name), std::move(layer));
-      layers_.push_back(&added);
-      return added;
-    } else {
-      return push_back(std::move(name), Lambda(std::move(layer)));
-    }
+  /// Appends `layer` under `name`, and returns it.
+  template <std::derived_from<Layer> L>
+  L& push_back(std::string name, L layer) {
+    L& added = child(std::move(name), std::move(layer));
+    layers_.push_back(&added);
+    return added;
+  }
+  /// The same for a function.
+  template <TensorFunction F>
+  Lambda& push_back(std::string name, F function) {
+    return push_back(std::move(name), Lambda(std::move(function)));
   }
   /// The same, named after its position.
   template <LayerOrFunction L>
@@ -59,9 +63,10 @@ class Sequential : public Layer {
   /// The same as an L. Throws if it is something else.
   template <std::derived_from<Layer> L>
   L& at(int64_t index) const {
-    if (auto* layer = dynamic_cast<L*>(&(*this)[index])) return *layer;
-    throw_is_not(index, typeid(L));
+    return (*this)[index].as<L>();
   }
+  detail::Iterator<Layer> begin() const { return {layers_.data()}; }
+  detail::Iterator<Layer> end() const { return {layers_.data() + size()}; }
 
   Tensor forward(const Tensor& x) override;
 
@@ -72,9 +77,8 @@ class Sequential : public Layer {
   using Chain = SmallVector<Layer*, 32>;
 
   void append_to(Chain& chain) const;
-  [[noreturn]] void throw_is_not(int64_t index, const std::type_info& type) const;
 
-  std::vector<Layer*> layers_;
+  std::vector<Module*> layers_;
 };
 
 }  // namespace spool::nn

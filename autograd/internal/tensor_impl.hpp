@@ -15,6 +15,8 @@ struct TensorImpl {
   /// How many recorded writes this tensor has had. A view holds its base's count as of its own
   /// making: when they differ, the view's edge no longer describes its elements.
   int64_t rewrites = 0;
+  /// Whether a module has known it as a parameter that requires a gradient.
+  bool was_trainable = false;
   /// Whether somebody has taken on the training of this parameter, as an optimizer does.
   bool has_trainer = false;
 

@@ -18,7 +18,7 @@ struct Usage {
   int64_t serial = 0;
   /// Whether it has been trained through operator(), as opposed to a bare forward().
   std::atomic<bool> was_called = false;
-  /// A trainable layer that it calls and has not registered, if there is one.
+  /// A layer that it calls, that looks like its member and is trained, but is not registered.
   std::atomic<const std::type_info*> unregistered = nullptr;
 };
 
@@ -41,6 +41,8 @@ struct Tree {
   static Named<Tensor> tensors(const Module& module) {
     return tensors(module, {Kind::Parameter, Kind::Buffer, Kind::TransientBuffer});
   }
+  /// The parameters and persistent buffers, without history.
+  static StateDict state(const Module& module);
   /// The outermost module above `module`, or itself.
   static const Module& root(const Module& module);
 
