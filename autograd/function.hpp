@@ -43,6 +43,9 @@ class Function : public std::enable_shared_from_this<Function> {
   /// The op's settings, for observers.
   virtual Attributes attributes() const { return {}; }
 
+  /// Whether inputs may be strings. If not, apply() refuses them before forward runs.
+  virtual bool takes_strings() const { return false; }
+
   std::string_view name() const { return name_; }
 
  protected:

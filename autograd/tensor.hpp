@@ -10,7 +10,9 @@
 namespace spool {
 
 class Function;
+class Indexed;
 class Operand;
+class Subscripts;
 struct TensorImpl;
 
 /// Options of Tensor::backward.
@@ -86,6 +88,9 @@ class Tensor {
 
   /// A view of position `index` of the first axis. The index may count from the end.
   Tensor operator[](int64_t index) const;
+  /// NumPy's indexing, to read or to assign: `x[mask]`, `x[{Slice(1, 3), Ellipsis, rows}]`. See
+  /// ops/subscript.hpp.
+  Indexed operator[](const Subscripts& subscripts) const;
 
   /// Whether gradients flow to or through this tensor. False for an undefined one.
   bool requires_grad() const;
@@ -128,6 +133,8 @@ class Operand : public Tensor {
     requires std::is_arithmetic_v<T>
   Operand(T number) : Operand(Number{}, widen(number)) {}
   Operand(Complex64 number) : Operand(Number{}, number) {}
+  Operand(std::string text) : Operand(Number{}, std::move(text)) {}
+  Operand(const char* text) : Operand(std::string(text)) {}
 
   bool is_number() const { return is_number_; }
 
@@ -136,7 +143,7 @@ class Operand : public Tensor {
 
   template <class T>
   Operand(Number /*tag*/, T number) : Tensor(Array::empty({}, dtype_of<T>)), is_number_(true) {
-    *array().template data<T>() = number;
+    *array().template data<T>() = std::move(number);
   }
   template <class T>
   static auto widen(T number) {

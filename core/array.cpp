@@ -1,5 +1,6 @@
 #include <atomic>
 #include <cstdlib>
+#include <span>
 #include <spool/core/array.hpp>
 #include <spool/core/internal/pool.hpp>
 #include <utility>
@@ -7,7 +8,10 @@
 namespace spool {
 
 struct Array::Storage {
-  Block block;  // Empty when the memory is borrowed.
+  ~Storage() { std::ranges::destroy(strings); }
+
+  Block block;                     // Empty when the memory is borrowed.
+  std::span<std::string> strings;  // The objects that live in the block, if any do.
   std::atomic<int64_t> version = 0;
 };
 
@@ -59,6 +63,10 @@ Array Array::empty(const Shape& shape, const Strides& strides, DType dtype) {
   Array array = borrow(nullptr, shape, strides, dtype);
   array.storage_->block = Block(shape.product() * size_of(dtype));
   array.data_ = array.storage_->block.data();
+  if (dtype == DType::String) {
+    array.storage_->strings = std::span(array.data<std::string>(), shape.product());
+    std::ranges::uninitialized_default_construct(array.storage_->strings);
+  }
   return array;
 }
 

@@ -1,6 +1,7 @@
 #include <Eigen/Core>
 #include <ostream>
 #include <spool/core/dtype.hpp>
+#include <spool/core/error.hpp>
 
 namespace spool {
 
@@ -11,6 +12,8 @@ Float16::operator float() const { return static_cast<float>(bit_cast<Eigen::half
 
 BFloat16::BFloat16(float value) : bits(bit_cast<std::uint16_t>(Eigen::bfloat16(value))) {}
 BFloat16::operator float() const { return static_cast<float>(bit_cast<Eigen::bfloat16>(bits)); }
+
+void detail::throw_not_numeric() { throw Error("a string tensor holds no numbers"); }
 
 std::string_view to_string(DType dtype) {
   switch (dtype) {
@@ -23,6 +26,7 @@ std::string_view to_string(DType dtype) {
     case DType::Float32: return "float32";
     case DType::Float64: return "float64";
     case DType::Complex64: return "complex64";
+    case DType::String: return "string";
   }
   return "unknown";
 }

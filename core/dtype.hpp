@@ -3,6 +3,7 @@
 #include <complex>
 #include <cstdint>
 #include <iosfwd>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -19,6 +20,7 @@ enum class DType : std::uint8_t {
   Float32,
   Float64,
   Complex64,
+  String,  ///< Elements are std::string objects, not plain bytes.
 };
 
 /// An IEEE half-precision number. Arithmetic on it goes through float.
@@ -39,7 +41,12 @@ struct BFloat16 {
 
 using Complex64 = std::complex<float>;
 
+namespace detail {
+[[noreturn]] void throw_not_numeric();
+}  // namespace detail
+
 /// Calls `f.operator()<T>()` with the C++ type T of `dtype`: `visit_dtype(d, []<class T> {...})`.
+/// It is for numbers, and throws for DType::String.
 template <class F>
 constexpr decltype(auto) visit_dtype(DType dtype, F&& f) {
   switch (dtype) {
@@ -52,8 +59,9 @@ constexpr decltype(auto) visit_dtype(DType dtype, F&& f) {
     case DType::Float32: return f.template operator()<float>();
     case DType::Float64: return f.template operator()<double>();
     case DType::Complex64: return f.template operator()<Complex64>();
+    case DType::String: break;
   }
-  __builtin_unreachable();
+  detail::throw_not_numeric();
 }
 
 /// The dtype whose elements are a T.
@@ -69,10 +77,12 @@ inline constexpr DType dtype_of = [] {
   if constexpr (std::is_same_v<U, float>) return DType::Float32;
   if constexpr (std::is_same_v<U, double>) return DType::Float64;
   if constexpr (std::is_same_v<U, Complex64>) return DType::Complex64;
+  if constexpr (std::is_same_v<U, std::string>) return DType::String;
 }();
 
 /// Bytes per element.
 constexpr std::int64_t size_of(DType dtype) {
+  if (dtype == DType::String) return sizeof(std::string);
   return visit_dtype(dtype, []<class T> { return std::int64_t{sizeof(T)}; });
 }
 

@@ -1,10 +1,12 @@
 #include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/strings.hpp>
 #include <spool/kernels/tiling.hpp>
 
 namespace spool::kernels {
 
 void copy(const Array& to, const Array& from) {
+  if (to.dtype() == DType::String || from.dtype() == DType::String) return copy_strings(to, from);
   const std::array arrays{&to, &from};
   const Tiling tiling(arrays);
   parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {

@@ -15,6 +15,10 @@ struct Plane {
   static Plane of(const T* data, int64_t row_stride, int64_t col_stride = 1) {
     return {const_cast<T*>(data), dtype_of<T>, row_stride, col_stride};
   }
+  template <class T>
+  T* row(int64_t index) const {
+    return static_cast<T*>(data) + index * row_stride;
+  }
   Plane transposed() const { return {data, dtype, col_stride, row_stride}; }
   friend bool operator==(const Plane&, const Plane&) = default;
 };

@@ -4,8 +4,7 @@
 
 namespace spool::kernels {
 
-Tiling::Tiling(std::span<const Array* const> arrays) : arrays_(arrays) {
-  const Dims order = arrays[0]->memory_order();
+Tiling::Tiling(std::span<const Array* const> arrays, const Dims& order) : arrays_(arrays) {
   for (int64_t i = order.size() - 1; i >= 0; --i) add_axis(order[i]);
   while (rank_ < 2) axes_[rank_++] = {.size = 1, .tile = 1, .strides = {}};
   if (arrays[0]->numel() == 0) {

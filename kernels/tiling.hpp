@@ -20,7 +20,10 @@ class Tiling {
     std::array<Plane, kMaxArrays> planes;
   };
 
-  explicit Tiling(std::span<const Array* const> arrays);
+  explicit Tiling(std::span<const Array* const> arrays)
+      : Tiling(arrays, arrays[0]->memory_order()) {}
+  /// The same with the axes nested in `order`, outermost first.
+  Tiling(std::span<const Array* const> arrays, const Dims& order);
 
   int64_t tile_count() const { return tile_count_; }
   /// The elements in a tile that no edge cuts short.

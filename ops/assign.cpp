@@ -1,7 +1,8 @@
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/ops/internal/support.hpp>
+#include <spool/ops/internal/indexing.hpp>
+#include <spool/ops/internal/write.hpp>
 
 namespace spool {
 namespace {
@@ -59,15 +60,22 @@ struct Extract final : Function {
 };
 
 Tensors Overwrite::backward(const Tensors& grads) {
-  const Tensor zero = zeros({}, grads[0].dtype());
-  return {needs_grad(0) ? apply<Overwrite>({grads[0], zero}, region, false) : Tensor(),
-          needs_grad(1) ? sum_to(apply<Extract>(grads, region), input_shape(1)) : Tensor()};
+  // Working in the gradient's own buffer keeps a loop of small writes linear in time.
+  const bool reusable =
+      TensorImpl::is_sole_owner(grads[0]) && grads[0].array().has_strides(region.base_strides);
+  Tensor value_grad =
+      needs_grad(1) ? sum_to(apply<Extract>(grads, region), input_shape(1)) : Tensor();
+  if (!needs_grad(0)) return {Tensor(), std::move(value_grad)};
+  if (reusable) kernels::fill(region.within(grads[0].array()), 0);
+  return {reusable ? grads[0]
+                   : apply<Overwrite>({grads[0], zeros({}, grads[0].dtype())}, region, false),
+          std::move(value_grad)};
 }
 
 // A write that needs no history: target = value, or formula(target, value).
-struct Update final : Function {
+struct Update final : Rearrangement {
   Update(std::string_view name, const kernels::Formula* formula, DType dtype)
-      : Function(name), formula(formula), dtype(dtype) {}
+      : Rearrangement(name), formula(formula), dtype(dtype) {}
   Tensors forward(const Tensors& in) override {
     const Array& target = in[0].array();
     if (formula == nullptr) {
@@ -85,23 +93,6 @@ struct Update final : Function {
 };
 
 const Tensor& base_of(const Tensor& x) { return x.impl().base.defined() ? x.impl().base : x; }
-
-// Checks that the write is allowed, and says whether it must be recorded.
-bool check_write(std::string_view op, const Tensor& target, const Tensor& value) {
-  check(!target.array().is_broadcast(),
-        "{}: the target is a broadcast view, whose elements repeat; clone() it first", op);
-  check(broadcasts_to(value.shape(), target.shape()), "{}: cannot write shape {} into {}", op,
-        value.shape(), target.shape());
-  if (!is_grad_enabled() || !is_differentiable(target.dtype())) return false;
-  const Tensor& base = base_of(target);
-  check(!base.requires_grad() || !base.is_leaf(),
-        "{}: cannot write to a leaf that requires a gradient, or a view of one, outside NoGrad",
-        op);
-  const bool recorded = base.requires_grad() || value.requires_grad();
-  check(!recorded || base.array().is_dense(),
-        "{}: cannot record a write to a detached, strided tensor; clone() it first", op);
-  return recorded;
-}
 
 // A write outdates every view of its storage, also those that it does not touch.
 Tensor apart_from(const Tensor& target, const Tensor& value) {
@@ -130,39 +121,78 @@ void write_recorded(const Tensor& target, const Tensor& source) {
   }
 }
 
-void write(std::string_view op, const Tensor& target, const Tensor& value) {
+}  // namespace
+
+const Compound kAddTo{"operator+=", kernels::add, add};
+const Compound kSubtractFrom{"operator-=", kernels::sub, sub};
+const Compound kMultiplyBy{"operator*=", kernels::mul, mul};
+const Compound kDivideBy{"operator/=", kernels::div, div};
+
+DType Compound::checked_dtype(const Tensor& target, const Operand& value) const {
+  DType dtype = result_type(target, value);
+  check(dtype != DType::String && (dtype != DType::Bool || this != &kSubtractFrom),
+        "{}: is not defined for {}", name, dtype);
+  if (this == &kDivideBy) dtype = at_least_floating(dtype);
+  check(
+      kernels::compute_type(dtype) == kernels::compute_type(target.dtype())
+          ? target.dtype() != DType::Bool || dtype == DType::Bool
+          : is_differentiable(target.dtype()) && is_floating(dtype) == is_floating(target.dtype()),
+      "{}: the {} result does not fit the {} target", name, dtype, target.dtype());
+  check_fits(name, value.shape(), target.shape());
+  return dtype;
+}
+
+void Compound::in_place(const Tensor& target, const Operand& value) const {
+  const DType dtype = checked_dtype(target, value);
+  if (!check_write(name, target, value)) return update(name, target, value, &formula, dtype);
+  // The op may save its operands, so it gets copies of those that are about to change.
+  const Operand operand = value.is_number() ? value : Operand(apart_from(target, value));
+  write_recorded(target, op(clone(target), operand));
+}
+
+void check_fits(std::string_view op, const Shape& value, const Shape& target) {
+  check(broadcasts_to(value, target), "{}: cannot write shape {} into {}", op, value, target);
+}
+
+Tensor fitted_to(std::string_view op, const Tensor& value, const Shape& target) {
+  Shape shape = value.shape();
+  while (shape.size() > target.size() && shape[0] == 1) shape = shape.erased(0);
+  check_fits(op, broadcasts_to(shape, target) ? shape : value.shape(), target);
+  return shape == value.shape() ? value : reshape(value, shape);
+}
+
+Tensor regrouped_for(const Tensor& source, const Shape& target) {
+  const bool regroup = !broadcasts_to(source.shape(), target) && source.numel() == target.product();
+  return regroup ? reshape(source, target) : source;
+}
+
+bool check_write(std::string_view op, const Tensor& target, const Tensor& value) {
+  check(!target.array().is_broadcast(),
+        "{}: the target is a broadcast view, whose elements repeat; clone() it first", op);
+  check_convertible(op, value.dtype(), target.dtype());
+  if (!is_grad_enabled() || !is_differentiable(target.dtype())) return false;
+  const Tensor& base = base_of(target);
+  check(!base.requires_grad() || !base.is_leaf(),
+        "{}: cannot write to a leaf that requires a gradient, or a view of one, outside NoGrad",
+        op);
+  const bool recorded = base.requires_grad() || value.requires_grad();
+  check(!recorded || base.array().is_dense(),
+        "{}: cannot record a write to a detached, strided tensor; clone() it first", op);
+  return recorded;
+}
+
+void write(std::string_view op, const Tensor& target, const Tensor& source) {
+  const Tensor value = fitted_to(op, source, target.shape());
   if (check_write(op, target, value)) return write_recorded(target, value);
   update(op, target, value, nullptr, target.dtype());
 }
 
-const Tensor& combine(std::string_view op, const Tensor& target, const Operand& value, DType dtype,
-                      const kernels::Formula& formula,
-                      Tensor (*recorded_op)(const Operand&, const Operand&)) {
-  check_supported(op, formula, dtype);
-  check(kernels::compute_type(dtype) == kernels::compute_type(target.dtype())
-            ? target.dtype() != DType::Bool || dtype == DType::Bool
-            : is_floating(dtype) && is_floating(target.dtype()),
-        "{}: the {} result does not fit the {} target", op, dtype, target.dtype());
-  if (check_write(op, target, value)) {
-    // The op may save its operands, so it gets copies of those that are about to change.
-    const Operand operand = value.is_number() ? value : Operand(apart_from(target, value));
-    write_recorded(target, recorded_op(clone(target), operand));
-  } else {
-    update(op, target, value, &formula, dtype);
-  }
-  return target;
-}
-
-}  // namespace
-
 void copy(const Tensor& target, const Operand& source) {
-  const bool regroup =
-      !broadcasts_to(source.shape(), target.shape()) && source.numel() == target.numel();
-  write("copy", target, regroup ? reshape(source, target.shape()) : Tensor(source));
+  write("copy", target, regrouped_for(source, target.shape()));
 }
 
 void fill(const Tensor& target, const Operand& value) {
-  check(value.dim() == 0, "fill: the value has shape {}, but must be one number", value.shape());
+  check_one_number("fill", value);
   write("fill", target, value);
 }
 
@@ -170,20 +200,23 @@ void fill(const Tensor& target, const Operand& value) {
 void Tensor::operator=(const Operand& value) && { write("operator=", *this, value); }
 
 const Tensor& operator+=(const Tensor& target, const Operand& value) {
-  return combine("operator+=", target, value, result_type(target, value), kernels::add, add);
+  kAddTo.in_place(target, value);
+  return target;
 }
 
 const Tensor& operator-=(const Tensor& target, const Operand& value) {
-  return combine("operator-=", target, value, result_type(target, value), kernels::sub, sub);
+  kSubtractFrom.in_place(target, value);
+  return target;
 }
 
 const Tensor& operator*=(const Tensor& target, const Operand& value) {
-  return combine("operator*=", target, value, result_type(target, value), kernels::mul, mul);
+  kMultiplyBy.in_place(target, value);
+  return target;
 }
 
 const Tensor& operator/=(const Tensor& target, const Operand& value) {
-  return combine("operator/=", target, value, at_least_floating(result_type(target, value)),
-                 kernels::div, div);
+  kDivideBy.in_place(target, value);
+  return target;
 }
 
 }  // namespace spool

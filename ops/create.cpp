@@ -1,15 +1,16 @@
 #include <cmath>
-#include <cstring>
+#include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/ops/internal/support.hpp>
+#include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
 namespace {
 
 // Broadcasts and converts its input into a new array: the one op behind every kind of copy.
-struct Copy final : Function {
-  Copy(std::string_view name, Array target) : Function(name), target(std::move(target)) {}
+struct Copy final : Rearrangement {
+  Copy(std::string_view name, Array target) : Rearrangement(name), target(std::move(target)) {}
   Tensors forward(const Tensors& in) override {
+    check_convertible(name(), in[0].dtype(), target.dtype());
     kernels::copy(target, in[0].array());
     return {Tensor(std::exchange(target, {}))};
   }
@@ -21,7 +22,7 @@ struct Copy final : Function {
 };
 
 Tensor filled(std::string_view op, Array target, const Operand& value) {
-  check(value.dim() == 0, "{}: the value has shape {}, but must be one number", op, value.shape());
+  check_one_number(op, value);
   return apply<Copy>({value}, op, std::move(target));
 }
 
@@ -45,8 +46,11 @@ struct Arange final : Function {
           start, end);
     const Tensor values = empty({static_cast<int64_t>(count)}, dtype_of<T>);
     T* to = values.data<T>();
-    for (int64_t i = 0, size = values.numel(); i < size; ++i)
-      to[i] = start + static_cast<T>(i) * step;
+    // Unsigned, because i * step may overflow on the way to a sum that fits.
+    using Position = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
+    parallel_for(values.numel(), grain_for(1), [=](int64_t first, int64_t last) {
+      for (int64_t i = first; i < last; ++i) to[i] = start + static_cast<Position>(i) * step;
+    });
     return values;
   }
 
@@ -57,7 +61,7 @@ struct Arange final : Function {
 
 Tensor detail::copy_of_values(const void* values, int64_t count, DType dtype, const Shape& shape) {
   const Tensor list = empty({count}, dtype);
-  if (count > 0) std::memcpy(list.array().data(), values, count * size_of(dtype));
+  kernels::copy(list.array(), Array::borrow(const_cast<void*>(values), {count}, {1}, dtype));
   check(shape.contains(-1) || shape.product() == count, "tensor: {} values do not fill shape {}",
         count, shape);
   return detach(reshape(list, shape));
@@ -86,11 +90,65 @@ Tensor full_like(const Tensor& x, const Operand& value, std::optional<DType> dty
 
 Tensor arange(const Operand& start, const Operand& end, const Operand& step,
               std::optional<DType> dtype) {
+  for (const Operand* bound : {&start, &end, &step}) {
+    check(bound->numel() == 1, "arange: shape {} is not one number", bound->shape());
+    check_real("arange", bound->dtype());
+  }
+  check_convertible("arange", DType::Int64, dtype.value_or(DType::Int64));
   const DType natural = promote_types(result_type(start, end), result_type(step, step));
   return apply<Arange>({detach(start), detach(end), detach(step)}, dtype.value_or(natural));
 }
 
 Tensor arange(const Operand& end, std::optional<DType> dtype) { return arange(0, end, 1, dtype); }
+
+Tensor linspace(double start, double end, int64_t steps, DType dtype) {
+  check(steps >= 0, "linspace: the number of steps, {}, is negative", steps);
+  check_convertible("linspace", DType::Float64, dtype);
+  const Tensor values = empty({steps}, DType::Float64);
+  auto* to = values.data<double>();
+  const double step = (end - start) / static_cast<double>(steps - 1);
+  // Each half counts from its own end, so that both ends are exact.
+  for (int64_t i = 0; i < steps; ++i) {
+    to[i] = 2 * i < steps ? start + step * i : end - step * (steps - 1 - i);
+  }
+  if (steps > 0) to[0] = start;
+  return apply<Copy>({values}, "linspace", Array::empty({steps}, dtype));
+}
+
+Tensor eye(int64_t n, DType dtype) { return eye(n, n, dtype); }
+
+Tensor eye(int64_t n, int64_t m, DType dtype) {
+  check(n >= 0 && m >= 0, "eye: shape [{}, {}] has a negative size", n, m);
+  const Tensor matrix = filled("eye", Array::empty({n, m}, dtype), 0);
+  fill(diagonal(matrix), 1);
+  return matrix;
+}
+
+Tensor one_hot(const Tensor& labels, int64_t num_classes, const OneHotOptions& options) {
+  check(num_classes >= -1, "one_hot: the number of classes, {}, is negative", num_classes);
+  const Tensor index = checked_index("one_hot", labels, num_classes < 0 ? INT64_MAX : num_classes);
+  if (num_classes < 0) {
+    check(index.numel() > 0, "one_hot: there is no label to count classes from; pass num_classes");
+    num_classes = max(index).item<int64_t>() + 1;
+  }
+  const DType dtype = options.dtype.value_or(result_type(options.on, options.off));
+  const auto value = [&](const Operand& x) {
+    return filled("one_hot", Array::empty({}, dtype), x);
+  };
+  const Tensor off = broadcast_to(value(options.off), index.shape().joined({num_classes}));
+  return scatter_along("one_hot", off, index.dim(), unsqueeze(index, -1), value(options.on),
+                       Collision::Replace);
+}
+
+Tensor from_pixels(std::span<const uint8_t> rgba, int64_t height, int64_t width, int64_t channels) {
+  check(channels >= 1 && channels <= 4, "from_pixels: {} channels are not 1 to 4", channels);
+  check(height >= 0 && width >= 0 && 4.0 * height * width == static_cast<double>(rgba.size()),
+        "from_pixels: {} bytes are not {} by {} RGBA pixels", rgba.size(), height, width);
+  const Shape shape{height, width, channels};
+  const Array pixels =
+      Array::borrow(const_cast<uint8_t*>(rgba.data()), shape, {4 * width, 4, 1}, DType::UInt8);
+  return apply<Copy>({Tensor(pixels)}, "from_pixels", Array::empty(shape, DType::UInt8));
+}
 
 Tensor clone(const Tensor& x) { return apply<Copy>({x}, "clone", Array::empty_like(x.array())); }
 

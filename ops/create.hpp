@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <spool/autograd/tensor.hpp>
 #include <vector>
 
@@ -38,7 +39,12 @@ Tensor tensor(const std::vector<T>& values, const Shape& shape = {-1}) {
   }
 }
 
-/// A tensor whose elements are not set.
+/// The same from string literals.
+inline Tensor tensor(std::initializer_list<const char*> values, const Shape& shape = {-1}) {
+  return tensor(std::vector<std::string>(values.begin(), values.end()), shape);
+}
+
+/// A tensor whose elements are not set; strings are empty.
 Tensor empty(const Shape& shape, DType dtype = DType::Float32);
 /// A tensor of zeros.
 Tensor zeros(const Shape& shape, DType dtype = DType::Float32);
@@ -59,6 +65,29 @@ Tensor arange(const Operand& start, const Operand& end, const Operand& step = 1,
               std::optional<DType> dtype = {});
 /// 0, 1, ... short of `end`.
 Tensor arange(const Operand& end, std::optional<DType> dtype = {});
+
+/// `steps` evenly spaced numbers from `start` to `end`, both included.
+Tensor linspace(double start, double end, int64_t steps, DType dtype = DType::Float32);
+
+/// The `n` by `n` identity matrix.
+Tensor eye(int64_t n, DType dtype = DType::Float32);
+/// An `n` by `m` matrix with ones on its diagonal and zeros elsewhere.
+Tensor eye(int64_t n, int64_t m, DType dtype = DType::Float32);
+
+/// Options of one_hot().
+struct OneHotOptions {
+  Operand on = 1;
+  Operand off = 0;
+  std::optional<DType> dtype = {};  ///< By default int64 for integer values, else float32.
+};
+
+/// Adds a last axis of `num_classes` to the integer `labels`: `on` at the label, `off` elsewhere.
+/// -1 means one more than the largest label.
+Tensor one_hot(const Tensor& labels, int64_t num_classes = -1, const OneHotOptions& options = {});
+
+/// A uint8 image [height, width, channels] with the first 1 to 4 channels of the pixels in `rgba`.
+Tensor from_pixels(std::span<const uint8_t> rgba, int64_t height, int64_t width,
+                   int64_t channels = 3);
 
 /// A copy of `x` with storage of its own. Gradients flow back to `x`.
 Tensor clone(const Tensor& x);

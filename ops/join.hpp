@@ -23,4 +23,14 @@ inline std::vector<Tensor> split(const Tensor& x, std::initializer_list<int64_t>
   return split(x, std::vector<int64_t>(sizes), dim);
 }
 
+/// Views of the pieces between cuts at the ascending `indices` along `dim`.
+std::vector<Tensor> tensor_split(const Tensor& x, const std::vector<int64_t>& indices,
+                                 int64_t dim = 0);
+
+/// Views of at most `chunks` pieces of one size along `dim`; the last may be shorter.
+std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim = 0);
+
+/// A view of each position along `dim`, without that axis. It undoes stack().
+std::vector<Tensor> unstack(const Tensor& x, int64_t dim = 0);
+
 }  // namespace spool

@@ -7,11 +7,17 @@
 #include <spool/ops/conv.hpp>
 #include <spool/ops/create.hpp>
 #include <spool/ops/cross_entropy.hpp>
+#include <spool/ops/gather.hpp>
 #include <spool/ops/join.hpp>
+#include <spool/ops/pad.hpp>
 #include <spool/ops/pool.hpp>
 #include <spool/ops/print.hpp>
 #include <spool/ops/product.hpp>
 #include <spool/ops/random.hpp>
+#include <spool/ops/rearrange.hpp>
 #include <spool/ops/reduce.hpp>
+#include <spool/ops/scatter.hpp>
+#include <spool/ops/sort.hpp>
+#include <spool/ops/subscript.hpp>
 #include <spool/ops/unary.hpp>
 #include <spool/ops/view.hpp>

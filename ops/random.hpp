@@ -5,7 +5,7 @@
 
 namespace spool {
 
-/// Options of rand() and randn().
+/// Options of the ops that draw real numbers.
 struct RandomOptions {
   Generator* generator = nullptr;  ///< Null means default_generator().
   DType dtype = DType::Float32;
@@ -23,12 +23,26 @@ Tensor rand(const Shape& shape, const RandomOptions& options = {});
 /// Numbers drawn from the standard normal distribution.
 Tensor randn(const Shape& shape, const RandomOptions& options = {});
 
+/// Numbers drawn from the part of the standard normal distribution between `low` and `high`.
+Tensor truncated_normal(const Shape& shape, double low, double high,
+                        const RandomOptions& options = {});
+/// The same within two standard deviations.
+Tensor truncated_normal(const Shape& shape, const RandomOptions& options = {});
+
 /// Integers drawn uniformly from [low, high).
 Tensor randint(int64_t low, int64_t high, const Shape& shape,
                const RandomIntegerOptions& options = {});
 
 /// 0 to `count - 1` in random order.
 Tensor randperm(int64_t count, const RandomIntegerOptions& options = {});
+
+/// One with probability `p`, else zero, in `p`'s shape and dtype.
+Tensor bernoulli(const Tensor& p, Generator* generator = nullptr);
+
+/// For `weights` [classes] or [rows, classes], which need not add up to one, `num_samples` int64
+/// classes per row. Without `replacement` no class comes twice.
+Tensor multinomial(const Tensor& weights, int64_t num_samples, bool replacement = false,
+                   Generator* generator = nullptr);
 
 /// When `training`, zeroes each element with probability `p` and scales the rest by 1 / (1 - p).
 Tensor dropout(const Tensor& x, double p = 0.5, bool training = true);

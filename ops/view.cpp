@@ -1,11 +1,12 @@
+#include <spool/autograd/internal/partial_view.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/ops/internal/support.hpp>
+#include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
 namespace {
 
-struct Reshape final : Function {
-  explicit Reshape(const Shape& shape) : Function("reshape"), shape(shape) {}
+struct Reshape final : Rearrangement {
+  explicit Reshape(const Shape& shape) : Rearrangement("reshape"), shape(shape) {}
   Tensors forward(const Tensors& in) override {
     if (auto view = in[0].array().reshaped(shape)) return {Tensor(*std::move(view))};
     return {Tensor(kernels::contiguous(in[0].array()).view(shape, contiguous_strides(shape)))};
@@ -16,8 +17,8 @@ struct Reshape final : Function {
   Shape shape;
 };
 
-struct Permute final : Function {
-  explicit Permute(const Dims& order) : Function("permute"), order(order) {}
+struct Permute final : Rearrangement {
+  explicit Permute(const Dims& order) : Rearrangement("permute"), order(order) {}
   Tensors forward(const Tensors& in) override { return {Tensor(in[0].array().permuted(order))}; }
   Tensors backward(const Tensors& grads) override {
     Dims inverse = order;
@@ -29,8 +30,8 @@ struct Permute final : Function {
   Dims order;
 };
 
-struct BroadcastTo final : Function {
-  explicit BroadcastTo(const Shape& shape) : Function("broadcast_to"), shape(shape) {}
+struct BroadcastTo final : Rearrangement {
+  explicit BroadcastTo(const Shape& shape) : Rearrangement("broadcast_to"), shape(shape) {}
   Tensors forward(const Tensors& in) override {
     return {Tensor(in[0].array().broadcast_to(shape))};
   }
@@ -40,22 +41,55 @@ struct BroadcastTo final : Function {
   Shape shape;
 };
 
-struct Slice final : Function {
-  Slice(int64_t dim, int64_t start, int64_t count, int64_t step)
-      : Function("slice"), dim(dim), start(start), count(count), step(step) {}
-  Tensors forward(const Tensors& in) override {
-    return {Tensor(in[0].array().sliced(dim, start, count, step))};
-  }
+// A view of some of the input's elements. `Part` says which, for any array of the input's shape.
+template <class Part>
+struct View final : PartialView {
+  explicit View(const Part& part) : PartialView(Part::kName), part(part) {}
+  Array part_of(const Array& whole) const override { return part.of(whole); }
   Tensors backward(const Tensors& grads) override {
     const Tensor whole = zeros(input_shape(0), input_dtype(0));
-    copy(apply<Slice>({whole}, dim, start, count, step), grads[0]);
+    copy(apply<View>({whole}, part), grads[0]);
     return {whole};
   }
-  Attributes attributes() const override {
+  Attributes attributes() const override { return part.attributes(); }
+
+  Part part;
+};
+
+struct Range {
+  static constexpr std::string_view kName = "slice";
+  Array of(const Array& x) const { return x.sliced(dim, start, count, step); }
+  Attributes attributes() const {
     return {{"dim", dim}, {"start", start}, {"count", count}, {"step", step}};
   }
 
   int64_t dim, start, count, step;
+};
+
+struct Position {
+  static constexpr std::string_view kName = "select";
+  Array of(const Array& x) const { return x.selected(dim, index); }
+  Attributes attributes() const { return {{"dim", dim}, {"index", index}}; }
+
+  int64_t dim, index;
+};
+
+struct Diagonal {
+  static constexpr std::string_view kName = "diagonal";
+  Array of(const Array& x) const {
+    const int64_t shift = std::clamp(offset, -x.size(dim1), x.size(dim2));
+    const int64_t row = std::max<int64_t>(-shift, 0);
+    const int64_t col = std::max<int64_t>(shift, 0);
+    const auto ending_in = [&](const Dims& dims, int64_t last) {
+      return dims.erased(std::max(dim1, dim2)).erased(std::min(dim1, dim2)).joined({last});
+    };
+    return x.view(ending_in(x.shape(), std::min(x.size(dim1) - row, x.size(dim2) - col)),
+                  ending_in(x.strides(), x.stride(dim1) + x.stride(dim2)),
+                  row * x.stride(dim1) + col * x.stride(dim2));
+  }
+  Attributes attributes() const { return {{"offset", offset}, {"dim1", dim1}, {"dim2", dim2}}; }
+
+  int64_t offset, dim1, dim2;
 };
 
 }  // namespace
@@ -152,7 +186,7 @@ Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
   const int64_t distance = bound(end, step > 0 ? highest : lowest) - first;
   const bool any = step > 0 ? distance > 0 : distance < 0;
   const int64_t count = any ? (distance - (step > 0 ? 1 : -1)) / step + 1 : 0;
-  return apply<Slice>({x}, dim, first, count, step);
+  return apply<View<Range>>({x}, Range{dim, first, count, step});
 }
 
 Tensor select(const Tensor& x, int64_t dim, int64_t index) {
@@ -161,8 +195,12 @@ Tensor select(const Tensor& x, int64_t dim, int64_t index) {
   check(index >= -size && index < size,
         "select: index {} is out of range [{}, {}) on axis {} of {}", index, -size, size, dim,
         x.shape());
-  const Tensor kept = apply<Slice>({x}, dim, index < 0 ? index + size : index, 1, 1);
-  return apply<Reshape>({kept}, x.shape().erased(dim));
+  return apply<View<Position>>({x}, Position{dim, index < 0 ? index + size : index});
+}
+
+Tensor diagonal(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
+  const Dims axes = normalize_axes("diagonal", {dim1, dim2}, x.dim());
+  return apply<View<Diagonal>>({x}, Diagonal{offset, axes[0], axes[1]});
 }
 
 Tensor Tensor::operator[](int64_t index) const { return select(*this, 0, index); }

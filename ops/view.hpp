@@ -41,4 +41,8 @@ Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start,
 /// Position `index` along `dim`, without that axis.
 Tensor select(const Tensor& x, int64_t dim, int64_t index);
 
+/// The diagonal of axes `dim1` and `dim2`, as a last axis in their stead. A positive `offset` moves
+/// it up.
+Tensor diagonal(const Tensor& x, int64_t offset = 0, int64_t dim1 = 0, int64_t dim2 = 1);
+
 }  // namespace spool

@@ -37,6 +37,10 @@ void claim_output(Tensor& output, const Tensors& inputs) {
 }  // namespace
 
 Tensors Tape::run_forward(const std::shared_ptr<Function>& op, const Tensors& inputs) {
+  for (const Tensor& input : inputs) {
+    check(!input.defined() || input.dtype() != DType::String || op->takes_strings(),
+          "{}: is not defined for string", op->name());
+  }
   const bool record = is_grad_enabled() && std::ranges::any_of(inputs, [&](const Tensor& input) {
                         return TensorImpl::current_edge(op->name(), input).node != nullptr;
                       });

@@ -1,4 +1,5 @@
 #include <spool/ops/internal/elementwise.hpp>
+#include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
 namespace {
@@ -56,6 +57,7 @@ Tensors BinaryOp::backward(const Tensors& grads) {
 Tensor compare(std::string_view name, const kernels::Formula& formula, const Operand& a,
                const Operand& b) {
   const DType dtype = result_type(a, b);
+  if (dtype == DType::String) return compare(name, formula, string_order(name, a, b), 0);
   // 16-bit floats compare through float32, so a number must first be rounded as the tensor was.
   const bool narrow = is_floating(dtype) && dtype < DType::Float32;
   return apply<Compare>(narrow ? Tensors{cast(a, dtype), cast(b, dtype)} : Tensors{a, b}, name,

@@ -1,0 +1,148 @@
+#include <cstdlib>
+#include <numeric>
+#include <spool/core/internal/arithmetic.hpp>
+#include <spool/core/internal/parallel.hpp>
+#include <spool/core/threads.hpp>
+#include <spool/kernels/copy.hpp>
+#include <spool/kernels/gather.hpp>
+#include <spool/kernels/tiling.hpp>
+
+namespace spool::kernels {
+namespace {
+
+enum class Move : std::uint8_t { Read, Write, Add };
+
+template <Move kMove, class T>
+void move_one(T& small, T& large) {
+  if constexpr (kMove == Move::Read) small = large;
+  if constexpr (kMove == Move::Write) large = small;
+  if constexpr (kMove == Move::Add) large += small;
+}
+
+// The tile's planes are the small array, the large one at position zero of the indexed axis, and
+// the index. `step` is the stride of that axis.
+template <Move kMove, class T>
+void move_tile(const Tiling::Tile& tile, int64_t step) {
+  const int64_t cols = tile.cols;
+  const int64_t small_step = tile.planes[0].col_stride;
+  const int64_t large_step = tile.planes[1].col_stride;
+  const int64_t index_step = tile.planes[2].col_stride;
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    T* __restrict small = tile.planes[0].row<T>(row);
+    T* __restrict large = tile.planes[1].row<T>(row);
+    const auto* index = tile.planes[2].row<int64_t>(row);
+    if (index_step == 0 && small_step == 1 && large_step == 1) {
+      large += *index * step;
+      for (int64_t col = 0; col < cols; ++col) move_one<kMove>(small[col], large[col]);
+    } else {
+      for (int64_t col = 0; col < cols; ++col) {
+        move_one<kMove>(small[col * small_step],
+                        large[col * large_step + index[col * index_step] * step]);
+      }
+    }
+  }
+}
+
+using TileKernel = void (*)(const Tiling::Tile&, int64_t);
+
+// Elements that are only moved need one loop per size, not per dtype.
+template <std::size_t kSize>
+struct Bytes {
+  std::byte bytes[kSize];
+};
+
+template <Move kMove>
+TileKernel moving_kernel(DType dtype) {
+  switch (size_of(dtype)) {
+    case 1: return move_tile<kMove, Bytes<1>>;
+    case 2: return move_tile<kMove, Bytes<2>>;
+    case 4: return move_tile<kMove, Bytes<4>>;
+    case 8: return move_tile<kMove, Bytes<8>>;
+    default: return move_tile<kMove, std::string>;
+  }
+}
+
+TileKernel adding_kernel(DType dtype) {
+  switch (dtype) {
+    case DType::Float32: return move_tile<Move::Add, float>;
+    case DType::Float64: return move_tile<Move::Add, double>;
+    case DType::Complex64: return move_tile<Move::Add, Complex64>;
+    default: return move_tile<Move::Add, std::uint64_t>;  // Unsigned, so that sums wrap.
+  }
+}
+
+// `large` in `shape`, staying at position zero of `dim`.
+Array origins(const Array& large, int64_t dim, const Shape& shape) {
+  return large.view(shape, large.strides().replaced(dim, 0));
+}
+
+// Copying a string may throw, which must not happen on a worker.
+int64_t grain_for_dtype(DType dtype, int64_t grain, int64_t count) {
+  return dtype == DType::String ? count : grain;
+}
+
+}  // namespace
+
+void gather(const Array& out, const Array& x, int64_t dim, const Array& index) {
+  if (out.numel() == 0) return;
+  const Array from = origins(x, dim, out.shape());
+  const std::array arrays{&out, &from, &index};
+  const Tiling tiling(arrays);
+  const TileKernel kernel = moving_kernel<Move::Read>(x.dtype());
+  const int64_t count = tiling.tile_count();
+  parallel_for(count, grain_for_dtype(x.dtype(), grain_for(tiling.tile_size()), count),
+               [&](int64_t begin, int64_t end) {
+                 for (int64_t i = begin; i < end; ++i) kernel(tiling.tile(i), x.stride(dim));
+               });
+}
+
+// Values collide only along `dim`, so threads share out another axis. However that is cut, each
+// element receives its values in the same order.
+void scatter(const Array& x, int64_t dim, const Array& index, const Array& values,
+             Collision collision) {
+  if (values.numel() == 0) return;
+  const TileKernel kernel = collision == Collision::Add ? adding_kernel(x.dtype())
+                                                        : moving_kernel<Move::Write>(x.dtype());
+  const Dims order = x.memory_order();
+  const Array to = origins(x, dim, values.shape());
+  const Array where = index.broadcast_to(values.shape());
+  const auto run = [&](const Array& small, const Array& large, const Array& positions) {
+    const std::array arrays{&small, &large, &positions};
+    const Tiling tiling(arrays, order);
+    for (int64_t i = 0; i < tiling.tile_count(); ++i) kernel(tiling.tile(i), x.stride(dim));
+  };
+  const int64_t* shared =
+      std::ranges::find_if(order, [&](int64_t axis) { return axis != dim && to.size(axis) > 1; });
+  if (shared == order.end()) return run(values, to, where);
+
+  const int64_t axis = *shared;
+  const int64_t size = to.size(axis);
+  const int64_t per_line = ceil_div(64, size_of(x.dtype()) * std::abs(x.stride(axis)));
+  const int64_t grain = round_up(
+      std::max(grain_for(values.numel() / size), ceil_div(size, get_num_threads())), per_line);
+  parallel_for(size, grain_for_dtype(x.dtype(), grain, size), [&](int64_t begin, int64_t end) {
+    const auto piece = [&](const Array& array) { return array.sliced(axis, begin, end - begin); };
+    run(piece(values), piece(to), piece(where));
+  });
+}
+
+Array true_positions(const Array& mask) {
+  constexpr int64_t kPiece = grain_for(1);
+  const Array flat = contiguous(mask);
+  const auto* flags = flat.data<uint8_t>();
+  std::vector<int64_t> starts(ceil_div(flat.numel(), kPiece) + 1);
+  parallel_for(flat.numel(), kPiece, [&](int64_t begin, int64_t end) {
+    starts[begin / kPiece + 1] = std::accumulate(flags + begin, flags + end, 0);
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  Array positions = Array::empty({starts.back()}, DType::Int64);
+  parallel_for(flat.numel(), kPiece, [&](int64_t begin, int64_t /*end*/) {
+    // Every position is written and only true ones are kept, as a branch would be unpredictable.
+    int64_t* next = positions.data<int64_t>() + starts[begin / kPiece];
+    const int64_t* last = positions.data<int64_t>() + starts[begin / kPiece + 1];
+    for (int64_t i = begin; next != last; next += flags[i++]) *next = i;
+  });
+  return positions;
+}
+
+}  // namespace spool::kernels

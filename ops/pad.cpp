@@ -1,0 +1,122 @@
+#include <spool/kernels/copy.hpp>
+#include <spool/ops/internal/indexing.hpp>
+
+namespace spool {
+namespace {
+
+// One border of a padded axis: `count` positions from `start`, which repeat those from `source`,
+// `step` apart.
+struct Border {
+  int64_t start, count, source, step;
+};
+
+std::array<Border, 2> borders(PadMode mode, int64_t before, int64_t size, int64_t after) {
+  const int64_t end = before + size;
+  switch (mode) {
+    case PadMode::Reflect: return {{{0, before, 2 * before, -1}, {end, after, end - 2, -1}}};
+    case PadMode::Circular: return {{{0, before, size, 1}, {end, after, before, 1}}};
+    default: return {{{0, before, before, 0}, {end, after, end - 1, 0}}};
+  }
+}
+
+// (x, value) -> x with borders, none of them negative.
+struct Pad final : Rearrangement {
+  Pad(const Dims& before, const Dims& after, PadMode mode)
+      : Rearrangement("pad"), before(before), after(after), mode(mode) {}
+
+  Tensors forward(const Tensors& in) override {
+    const Array& x = in[0].array();
+    Shape shape = x.shape();
+    for (int64_t axis = 0; axis < x.dim(); ++axis) shape[axis] += before[axis] + after[axis];
+    const Array out = empty_in_layout_of(x, shape, x.dtype());
+    // `out` without the borders of its first `axes` axes.
+    const auto inside = [&](int64_t axes) {
+      Array part = out;
+      for (int64_t axis = 0; axis < axes; ++axis)
+        part = part.sliced(axis, before[axis], x.size(axis));
+      return part;
+    };
+    kernels::copy(inside(x.dim()), x);
+    for (int64_t axis = x.dim() - 1; axis >= 0; --axis) {
+      for (const Border& border : borders(mode, before[axis], x.size(axis), after[axis])) {
+        if (border.count == 0) continue;
+        const Array part = inside(axis);
+        kernels::copy(part.sliced(axis, border.start, border.count),
+                      mode == PadMode::Constant
+                          ? in[1].array()
+                          : part.sliced(axis, border.source, border.count, border.step));
+      }
+    }
+    return {Tensor(out)};
+  }
+
+  Tensors backward(const Tensors& grads) override {
+    Tensor grad = mode == PadMode::Constant ? grads[0] : clone(grads[0]);
+    for (int64_t axis = 0; axis < grad.dim(); ++axis) {
+      const int64_t size = input_shape(0)[axis];
+      if (size == grad.size(axis)) continue;
+      for (const Border& border : borders(mode, before[axis], size, after[axis])) {
+        if (mode != PadMode::Constant && border.count > 0) fold(grad, axis, border);
+      }
+      grad = slice(grad, axis, before[axis], before[axis] + size);
+    }
+    return {grad};
+  }
+
+  Attributes attributes() const override {
+    constexpr std::string_view kModes[] = {"constant", "reflect", "replicate", "circular"};
+    return {{"before", before}, {"after", after}, {"mode", kModes[static_cast<int>(mode)]}};
+  }
+
+  // Adds the gradient of a border to that of the elements which it repeats.
+  static void fold(const Tensor& grad, int64_t axis, const Border& border) {
+    Tensor part = slice(grad, axis, border.start, border.start + border.count);
+    if (border.step == 0) part = sum(part, axis, true);
+    if (border.step < 0) part = flip(part, axis);
+    const int64_t first = border.source - (border.step < 0 ? border.count - 1 : 0);
+    slice(grad, axis, first, first + part.size(axis)) += part;
+  }
+
+  Dims before, after;
+  PadMode mode;
+};
+
+void check_border(const Tensor& x, int64_t axis, int64_t width, PadMode mode) {
+  constexpr int64_t kWidest = int64_t{1} << 56;
+  const int64_t size = x.size(axis);
+  int64_t most = kWidest;
+  if (mode == PadMode::Reflect) most = std::max<int64_t>(size - 1, 0);
+  if (mode == PadMode::Circular || (mode == PadMode::Replicate && size == 0)) most = size;
+  check(width >= -kWidest && width <= most,
+        "pad: a border of {} does not fit axis {} of {}; this mode allows up to {}", width, axis,
+        x.shape(), most);
+}
+
+}  // namespace
+
+Tensor pad(const Tensor& x, const std::vector<int64_t>& padding, PadMode mode,
+           const Operand& value) {
+  const int64_t count = std::ssize(padding);
+  check(count % 2 == 0 && count <= 2 * x.dim(),
+        "pad: {} sizes are not a pair for each of the last axes of {}", count, x.shape());
+  check(value.dim() == 0 && !value.requires_grad(), "pad: the value must be one constant number");
+  if (mode == PadMode::Constant) check_convertible("pad", value.dtype(), x.dtype());
+  Dims before = Dims::filled(x.dim(), 0);
+  Dims after = before;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t axis = x.dim() - 1 - i / 2;
+    check_border(x, axis, padding[i], mode);
+    (i % 2 == 0 ? before : after)[axis] = std::max<int64_t>(padding[i], 0);
+    check(i % 2 == 0 || x.size(axis) + padding[i - 1] + padding[i] >= 0,
+          "pad: cannot crop more than all of axis {} of {}", axis, x.shape());
+  }
+  Tensor result = apply<Pad>({x, value}, before, after, mode);
+  for (int64_t i = 0; i < count; ++i) {
+    if (padding[i] >= 0) continue;
+    const int64_t axis = x.dim() - 1 - i / 2;
+    result = i % 2 == 0 ? slice(result, axis, -padding[i]) : slice(result, axis, 0, padding[i]);
+  }
+  return result;
+}
+
+}  // namespace spool

@@ -1,0 +1,265 @@
+#include <spool/ops/internal/indexing.hpp>
+#include <spool/ops/internal/write.hpp>
+
+namespace spool {
+
+// The tensors among the subscripts pick `rows` from `view`, once `count` of its axes from `first`
+// on are merged into one. An undefined view marks a part of a copy, which cannot be assigned to.
+struct Indexed::Origin {
+  Tensor merged() const { return count == 1 ? view : flatten(view, first, first + count - 1); }
+
+  Tensor view;
+  int64_t first = 0;
+  int64_t count = 0;
+  Tensor rows;
+};
+
+namespace {
+
+bool is_marker(const Subscript& item, Marker marker) {
+  const Marker* held = std::get_if<Marker>(&item.value);
+  return held != nullptr && *held == marker;
+}
+
+// How many of `x`'s axes the ellipsis stands for.
+int64_t axes_left_over(std::string_view op, const Tensor& x, const std::vector<Subscript>& items) {
+  int64_t used = 0;
+  int64_t ellipses = 0;
+  for (const Subscript& item : items) {
+    if (const Tensor* index = std::get_if<Tensor>(&item.value)) {
+      // Older PyTorch code means a mask by uint8, and NumPy code means positions.
+      check(index->dtype() == DType::Bool || index->dtype() == DType::Int32 ||
+                index->dtype() == DType::Int64,
+            "{}: an index must be int32, int64 or bool, not {}", op, index->dtype());
+      used += index->dtype() == DType::Bool ? index->dim() : 1;
+    } else if (!std::holds_alternative<Marker>(item.value)) {
+      ++used;
+    }
+    if (is_marker(item, Ellipsis)) ++ellipses;
+  }
+  check(ellipses <= 1, "{}: there can be only one ellipsis", op);
+  check(used <= x.dim(), "{}: {} indices are too many for shape {}", op, used, x.shape());
+  return x.dim() - used;
+}
+
+// mask -> the row-major positions at which it holds.
+struct TruePositions final : Function {
+  TruePositions() : Function("flatnonzero") {}
+  Tensors forward(const Tensors& in) override {
+    return {Tensor(kernels::true_positions(in[0].array()))};
+  }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+};
+
+// Reads subscripts from left to right. Those that make views apply at once, and tensors wait.
+class Selection {
+ public:
+  Selection(std::string_view op, const Tensor& x, const std::vector<Subscript>& items)
+      : op_(op), view_(x) {
+    const int64_t left_over = axes_left_over(op, x, items);
+    // Tensors and positions that stand together leave their axes in place. If anything parts them,
+    // their axes come first.
+    int runs = 0;
+    bool in_run = false;
+    for (const Subscript& item : items) {
+      const bool picks =
+          std::holds_alternative<int64_t>(item.value) || std::holds_alternative<Tensor>(item.value);
+      if (picks && !in_run) ++runs;
+      in_run = picks;
+      if (is_marker(item, Ellipsis)) {
+        axis_ += left_over;
+      } else {
+        std::visit([this](const auto& value) { add(value); }, item.value);
+      }
+    }
+    if (runs > 1 && !axes_.empty()) {
+      view_ = movedim(view_, axes_, Dims::iota(axes_.size()));
+      axes_ = Dims::iota(axes_.size());
+    }
+    if (view_.is_same(x) && axes_.empty()) view_ = reshape(x, x.shape());
+  }
+
+  Indexed result() const {
+    if (axes_.empty()) return {view_, nullptr};
+    const Tensor rows = flat_index(op_, indices_, sizes_, true);
+    const auto origin = std::make_shared<Indexed::Origin>(
+        Indexed::Origin{view_, axes_[0], axes_.size(), rows.dim() == 1 ? rows : flatten(rows)});
+    const Tensor picked = gather_along("index_select", origin->merged(), axes_[0], origin->rows);
+    if (rows.dim() == 1) return {picked, origin};
+    const Shape& shape = view_.shape();
+    return {reshape(picked, shape.slice(0, axes_[0])
+                                .joined(rows.shape())
+                                .joined(shape.slice(axes_.back() + 1, shape.size()))),
+            origin};
+  }
+
+ private:
+  void add(int64_t position) {
+    const int64_t size = view_.size(axis_);
+    check(position >= -size && position < size, "{}: index {} is out of range [{}, {})", op_,
+          position, -size, size);
+    view_ = select(view_, axis_, position);
+  }
+
+  void add(const Slice& range) {
+    check(range.step != 0, "{}: the step of a slice is zero", op_);
+    if (range.start || range.end || range.step != 1) {
+      view_ = slice(view_, axis_, range.start, range.end, range.step);
+    }
+    ++axis_;
+  }
+
+  void add(Marker /*new_axis*/) { view_ = unsqueeze(view_, axis_++); }
+
+  void add(const Tensor& index) {
+    if (index.dtype() != DType::Bool) return pick(index, 1);
+    if (index.dim() == 0) view_ = unsqueeze(view_, axis_);
+    const Tensor mask = at_least_vector(index);
+    const Shape covered = view_.shape().slice(axis_, axis_ + mask.dim());
+    check(mask.shape() == covered, "{}: the mask {} does not match the axes {} that it covers", op_,
+          mask.shape(), covered);
+    pick(apply<TruePositions>({mask}), mask.dim());
+  }
+
+  // `index` holds row-major positions within the next `count` axes.
+  void pick(const Tensor& index, int64_t count) {
+    indices_.push_back(index);
+    sizes_.push_back(view_.shape().slice(axis_, axis_ + count).product());
+    for (int64_t i = 0; i < count; ++i) axes_.push_back(axis_++);
+  }
+
+  std::string_view op_;
+  Tensor view_;
+  int64_t axis_ = 0;  // The next of view_.
+  Dims axes_;         // Those of view_ that tensors index.
+  std::vector<Tensor> indices_;
+  Shape sizes_;  // The range of each of indices_.
+};
+
+// (target, rows, values) -> target, written to outside the tape.
+struct Put final : Rearrangement {
+  explicit Put(int64_t dim) : Rearrangement("index_put"), dim(dim) {}
+  Tensors forward(const Tensors& in) override {
+    scatter_into(in[0].array(), dim, in[1].array(), in[2].array(), Collision::Replace);
+    in[0].array().mark_written();
+    return {in[0]};
+  }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+  Attributes attributes() const override { return {{"dim", dim}}; }
+
+  int64_t dim;
+};
+
+// Writes `source` to the elements that were copied from `origin` in `shape`.
+void put(std::string_view op, const Indexed::Origin& origin, const Shape& shape,
+         const Tensor& source) {
+  const Tensor& view = origin.view;
+  check(view.defined(),
+        "{}: x[a][b] is part of a copy when a holds a tensor; assign to x[{{a, b}}] instead", op);
+  const bool recorded = check_write(op, view, source);
+  const GradMode mode(recorded);
+  const Tensor target = origin.merged();
+  const Tensor values =
+      reshape(broadcast_to(cast(fitted_to(op, source, shape), view.dtype()), shape),
+              target.shape().replaced(origin.first, origin.rows.numel()));
+  const auto apart = [&](const Tensor& x) {
+    return x.array().may_overlap(view.array()) ? clone(x) : x;
+  };
+  if (!recorded && target.array().shares_storage(view.array())) {
+    apply<Put>({target, apart(origin.rows), apart(values)}, origin.first);
+  } else {
+    const Tensor updated =
+        scatter_along("index_put", target, origin.first, origin.rows, values, Collision::Replace);
+    write(op, view, reshape(updated, view.shape()));
+  }
+}
+
+void assign(std::string_view op, const Tensor& elements, const Indexed::Origin* origin,
+            const Tensor& value) {
+  if (origin == nullptr) return write(op, elements, value);
+  put(op, *origin, elements.shape(), value);
+}
+
+void update(const Compound& how, const Tensor& elements, const Indexed::Origin* origin,
+            const Operand& value) {
+  if (origin == nullptr) return how.in_place(elements, value);
+  how.checked_dtype(elements, value);
+  // The op may save `value`, which must then outlast the write.
+  const bool affected =
+      origin->view.defined() && value.array().shares_storage(origin->view.array());
+  put(how.name, *origin, elements.shape(),
+      how.op(elements, affected ? Operand(clone(value)) : value));
+}
+
+}  // namespace
+
+Indexed Tensor::operator[](const Subscripts& subscripts) const {
+  return Selection("operator[]", *this, subscripts.items).result();
+}
+
+Indexed Indexed::operator[](const Subscripts& subscripts) const& {
+  return Tensor::operator[](subscripts);
+}
+
+Indexed Indexed::operator[](const Subscripts& subscripts) && {
+  Indexed part = Tensor::operator[](subscripts);
+  if (origin_ != nullptr) part.origin_ = std::make_shared<Origin>();
+  return part;
+}
+
+Indexed Indexed::operator[](int64_t index) && {
+  return std::move(*this)[Subscripts{Subscript(index)}];
+}
+
+// NOLINTNEXTLINE(misc-unconventional-assign-operator)
+void Indexed::operator=(const Operand& value) && {
+  assign("operator=", *this, origin_.get(), value);
+}
+
+void Indexed::operator+=(const Operand& value) && { update(kAddTo, *this, origin_.get(), value); }
+void Indexed::operator-=(const Operand& value) && {
+  update(kSubtractFrom, *this, origin_.get(), value);
+}
+void Indexed::operator*=(const Operand& value) && {
+  update(kMultiplyBy, *this, origin_.get(), value);
+}
+void Indexed::operator/=(const Operand& value) && {
+  update(kDivideBy, *this, origin_.get(), value);
+}
+
+void copy(Indexed&& target, const Operand& source) {
+  assign("copy", target, target.origin_.get(), regrouped_for(source, target.shape()));
+}
+
+void fill(Indexed&& target, const Operand& value) {
+  check_one_number("fill", value);
+  assign("fill", target, target.origin_.get(), value);
+}
+
+Tensor strided_slice(const Tensor& x, const std::vector<int64_t>& begin,
+                     const std::vector<int64_t>& end, const std::vector<int64_t>& strides,
+                     const StridedSliceOptions& options) {
+  check(begin.size() == end.size() && (strides.empty() || strides.size() == begin.size()) &&
+            begin.size() <= 32,
+        "strided_slice: begin, end and strides have {}, {} and {} entries", begin.size(),
+        end.size(), strides.size());
+  std::vector<Subscript> items;
+  for (std::size_t i = 0; i < begin.size(); ++i) {
+    const auto in = [i](std::uint32_t mask) { return (mask >> i & 1U) != 0; };
+    if (in(options.ellipsis_mask)) {
+      items.emplace_back(Ellipsis);
+    } else if (in(options.new_axis_mask)) {
+      items.emplace_back(NewAxis);
+    } else if (in(options.shrink_axis_mask)) {
+      items.emplace_back(begin[i]);
+    } else {
+      Slice range({}, {}, strides.empty() ? 1 : strides[i]);
+      if (!in(options.begin_mask)) range.start = begin[i];
+      if (!in(options.end_mask)) range.end = end[i];
+      items.emplace_back(range);
+    }
+  }
+  return Selection("strided_slice", x, items).result();
+}
+
+}  // namespace spool
