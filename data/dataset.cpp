@@ -18,7 +18,7 @@ Tensor gather_rows(const Tensor& tensor, std::span<const int64_t> indices) {
   const Array& from = tensor.array();
   const Array to = Array::empty(from.shape().replaced(0, std::ssize(indices)), from.dtype());
   const int64_t row_bytes = from.shape().erased(0).product() * size_of(from.dtype());
-  const bool rows_are_runs = from.is_contiguous() && row_bytes > 0;
+  const bool rows_are_runs = from.is_contiguous() && row_bytes > 0 && from.dtype() != DType::String;
   for (int64_t row = 0; row < to.size(0); ++row) {
     if (rows_are_runs) {
       std::memcpy(to.data() + row * row_bytes, from.data() + indices[row] * row_bytes, row_bytes);
