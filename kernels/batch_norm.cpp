@@ -103,6 +103,17 @@ class Columns {
   int64_t inner_ = 1;
 };
 
+// A load from an array that is read in order and is too large for the cache. The hardware's own
+// prefetching does not run far enough ahead of these loops.
+template <class T>
+HWY_INLINE Vec<T> load_ahead(const T* from, auto lanes) {
+  constexpr std::uintptr_t kBytesAhead = 8192;  // As an integer, since it may pass the array's end.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + kBytesAhead));
+  return load(from, lanes);
+}
+
 template <class V>
 struct Pair {
   V first, second;
@@ -128,7 +139,7 @@ class Affine {
     bool relu;
 
     Vec<T> centered(int64_t i, int64_t c, auto lanes) const {
-      return load(x + i, lanes) - load(center + c, lanes);
+      return load_ahead(x + i, lanes) - load(center + c, lanes);
     }
     Vec<T> output(Vec<T> centered, int64_t c, auto lanes) const {
       return hn::MulAdd(centered, load(scale + c, lanes), load(shift + c, lanes));
@@ -148,7 +159,7 @@ ChannelSums deviation_sums(const Array& x, const PerChannel& center) {
   const Columns<T> columns(x);
   const std::vector<T> centers = columns.spell_out(center);
   return columns.sum([from = x.data<T>(), at = centers.data()](int64_t i, int64_t c, auto lanes) {
-    const Vec<T> deviation = load(from + i, lanes) - load(at + c, lanes);
+    const Vec<T> deviation = load_ahead(from + i, lanes) - load(at + c, lanes);
     return Pair<Vec<T>>{deviation, deviation};
   });
 }
@@ -168,11 +179,11 @@ ChannelSums channel_gradient_sums(const Array& grad_y, const Array& x,
                                   const ChannelAffine& affine) {
   const Columns<T> columns(x);
   const Affine<T> by_column(columns, x, affine);
-  return columns.sum(
-      [f = by_column.view, from = grad_y.data<T>()](int64_t i, int64_t c, auto lanes) {
-        const Vec<T> centered = f.centered(i, c, lanes);
-        return Pair<Vec<T>>{f.before_relu(load(from + i, lanes), centered, c, lanes), centered};
-      });
+  return columns.sum([f = by_column.view, from = grad_y.data<T>()](int64_t i, int64_t c,
+                                                                   auto lanes) {
+    const Vec<T> centered = f.centered(i, c, lanes);
+    return Pair<Vec<T>>{f.before_relu(load_ahead(from + i, lanes), centered, c, lanes), centered};
+  });
 }
 
 template <class T>
@@ -187,7 +198,7 @@ void normalize_channels_backward(const Array& grad_x, const Array& grad_y, const
                     offset = offsets.data(),
                     slope = slopes.data()](int64_t i, int64_t c, auto lanes) {
     const Vec<T> centered = f.centered(i, c, lanes);
-    const Vec<T> grad = f.before_relu(load(from + i, lanes), centered, c, lanes);
+    const Vec<T> grad = f.before_relu(load_ahead(from + i, lanes), centered, c, lanes);
     const Vec<T> rest =
         hn::NegMulAdd(centered, load(slope + c, lanes), grad - load(offset + c, lanes));
     store(rest * load(f.scale + c, lanes), to + i, lanes);

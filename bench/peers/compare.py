@@ -41,7 +41,8 @@ def peer_python(peer: str) -> str:
 
 
 def measure(command: list[str], environment: dict[str, str], times: Times) -> None:
-    result = subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
+    result = subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True,
+                            check=False)
     if result.returncode != 0:
         sys.exit(result.returncode)
     for line in result.stdout.splitlines():
