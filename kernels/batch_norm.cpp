@@ -107,10 +107,9 @@ class Columns {
 // prefetching does not run far enough ahead of these loops.
 template <class T>
 HWY_INLINE Vec<T> load_ahead(const T* from, auto lanes) {
-  constexpr std::uintptr_t kBytesAhead = 8192;  // As an integer, since it may pass the array's end.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + kBytesAhead));
+  // An integer, since the address may lie past the end of the array.
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(from) + 8192;
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
   return load(from, lanes);
 }
 
