@@ -8,6 +8,7 @@
 #include <spool/ops/create.hpp>
 #include <spool/ops/cross_entropy.hpp>
 #include <spool/ops/gather.hpp>
+#include <spool/ops/image.hpp>
 #include <spool/ops/join.hpp>
 #include <spool/ops/pad.hpp>
 #include <spool/ops/pool.hpp>

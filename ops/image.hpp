@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <spool/autograd/tensor.hpp>
+#include <vector>
+
+namespace spool {
+
+/// Where output position i reads an axis that is resized from `in` to `out` pixels.
+enum class Coordinates : std::uint8_t {
+  HalfPixel,     ///< The images' edges meet: (i + 0.5) * in / out - 0.5.
+  AlignCorners,  ///< The corner pixels' centres meet: i * (in - 1) / (out - 1).
+  Asymmetric,    ///< i * in / out. The nearest pixel is then the one at or before it.
+};
+
+/// Resizes [N, C, H, W] or [C, H, W] to `size`, blending the four pixels around each position.
+Tensor resize_bilinear(const Tensor& x, const Ints& size,
+                       Coordinates coordinates = Coordinates::HalfPixel);
+
+/// Resizes [N, C, H, W] or [C, H, W] to `size`, copying the nearest pixel.
+Tensor resize_nearest(const Tensor& x, const Ints& size,
+                      Coordinates coordinates = Coordinates::Asymmetric);
+
+/// How interpolate() fills in. Linear is bilinear over two axes and trilinear over three.
+enum class Interpolation : std::uint8_t { Nearest, NearestExact, Linear, Bilinear = Linear };
+
+/// Options of interpolate(). Give `size` or `scale_factor`, for all spatial axes or for each.
+struct InterpolateOptions {
+  Ints size = {};
+  std::vector<double> scale_factor = {};
+  Interpolation mode = Interpolation::Nearest;
+  bool align_corners = false;
+};
+
+/// Resizes the one to three spatial axes of [N, C, ...], as PyTorch's function of this name does.
+Tensor interpolate(const Tensor& x, const InterpolateOptions& options);
+
+/// Options of non_max_suppression().
+struct SuppressionOptions {
+  std::optional<int64_t> max_output_size = {};  ///< Stop after this many boxes.
+  std::optional<double> score_threshold = {};   ///< Take only boxes that score more.
+};
+
+/// Takes boxes from the best score down, passing over each whose intersection over union with a
+/// box already taken exceeds `iou_threshold`, and gives their int64 positions. `boxes` is [N, 4],
+/// each two opposite corners, and `scores` is [N].
+Tensor non_max_suppression(const Tensor& boxes, const Tensor& scores, double iou_threshold = 0.5,
+                           const SuppressionOptions& options = {});
+
+}  // namespace spool
