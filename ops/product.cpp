@@ -1,4 +1,5 @@
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/generic_matmul.hpp>
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/reduce.hpp>
 #include <spool/ops/internal/support.hpp>
@@ -26,6 +27,8 @@ Tensor multiply(const Shape& shape, const Array& a, const Array& b, const Array&
   return Tensor(std::move(out));
 }
 
+Tensor adjoint(const Tensor& x) { return transpose(x, -1, -2); }
+
 // Both operands have at least two axes.
 struct Matmul final : Function {
   Matmul() : Function("matmul") {}
@@ -34,8 +37,10 @@ struct Matmul final : Function {
     const Array& b = in[1].array();
     save(needs_grad(1) ? in[0] : Tensor());
     save(needs_grad(0) ? in[1] : Tensor());
-    if (b.dim() == 2)
+    const bool is_real = is_floating(a.dtype());
+    if (b.dim() == 2 && is_real) {
       return {multiply(a.shape().replaced(a.dim() - 1, b.size(1)), as_matrix(a), b)};
+    }
 
     const Shape batch = broadcast_shapes("matmul", a.shape().slice(0, a.dim() - 2),
                                          b.shape().slice(0, b.dim() - 2));
@@ -43,20 +48,23 @@ struct Matmul final : Function {
     const int64_t depth = in[0].size(-1);
     const int64_t cols = in[1].size(-1);
     const Array out = Array::empty(batch.joined({rows, cols}), a.dtype());
-    kernels::matmul(out, a.broadcast_to(batch.joined({rows, depth})),
-                    b.broadcast_to(batch.joined({depth, cols})));
+    if (is_real) {
+      kernels::matmul(out, a.broadcast_to(batch.joined({rows, depth})),
+                      b.broadcast_to(batch.joined({depth, cols})));
+    } else {
+      kernels::generic_matmul(out, a, b);
+    }
     return {Tensor(out)};
   }
   Tensors backward(const Tensors& grads) override {
     const Tensor& grad = grads[0];
     Tensors result{{}, {}};
-    if (needs_grad(0))
-      result[0] = sum_to(matmul(grad, transpose(saved(1), -1, -2)), input_shape(0));
+    if (needs_grad(0)) result[0] = sum_to(matmul(grad, adjoint(saved(1))), input_shape(0));
     if (needs_grad(1)) {
       // One matrix for the whole batch: the sum over the batch is part of the product.
       result[1] = input_shape(1).size() == 2
-                      ? matmul(transpose(as_matrix(saved(0))), as_matrix(grad))
-                      : sum_to(matmul(transpose(saved(0), -1, -2), grad), input_shape(1));
+                      ? matmul(adjoint(as_matrix(saved(0))), as_matrix(grad))
+                      : sum_to(matmul(adjoint(saved(0)), grad), input_shape(1));
     }
     return result;
   }
@@ -105,13 +113,20 @@ struct Linear final : Function {
 Tensor matmul(const Tensor& a, const Tensor& b) {
   check(a.dim() > 0 && b.dim() > 0 && a.size(-1) == b.size(b.dim() == 1 ? 0 : -2),
         "matmul: cannot multiply {} by {}; the inner sizes must agree", a.shape(), b.shape());
-  check_floating("matmul", a);
+  check(is_integer(a.dtype()) || is_floating(a.dtype()), "matmul: is not defined for {}",
+        a.dtype());
   check_same_dtype("matmul", a, b);
   Tensor y = apply<Matmul>(
       {widened(a.dim() == 1 ? unsqueeze(a, 0) : a), widened(b.dim() == 1 ? unsqueeze(b, 1) : b)});
   if (a.dim() == 1) y = squeeze(y, -2);
   if (b.dim() == 1) y = squeeze(y, -1);
   return cast(y, a.dtype());
+}
+
+Tensor outer(const Tensor& a, const Tensor& b) {
+  check(a.dim() == 1 && b.dim() == 1, "outer: needs two vectors, not {} and {}", a.shape(),
+        b.shape());
+  return unsqueeze(a, 1) * b;
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation) {

@@ -39,6 +39,69 @@ void add_linear(OpTable& table, const Shape& x, int64_t outputs, Activation acti
              }});
 }
 
+// Sums over every value of every letter. `labels` has the operands' letters, then the output's.
+Ref sum_of_products(const Refs& in, const std::vector<std::string>& labels) {
+  std::string letters;
+  Shape sizes;
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    for (int64_t axis = 0; axis < in[i].shape.size(); ++axis) {
+      if (letters.find(labels[i][axis]) == std::string::npos) {
+        letters += labels[i][axis];
+        sizes.push_back(1);
+      }
+      if (in[i].shape[axis] != 1) sizes[letters.find(labels[i][axis])] = in[i].shape[axis];
+    }
+  }
+  const auto pick = [&](const Index& all, const std::string& some) {
+    Index picked;
+    for (const char letter : some) picked.push_back(all[letters.find(letter)]);
+    return picked;
+  };
+  Ref result(pick(sizes, labels.back()));
+  for_each_index(sizes, [&](const Index& all) {
+    double term = 1;
+    for (std::size_t i = 0; i < in.size(); ++i) term *= in[i][pick(all, labels[i])];
+    result[pick(all, labels.back())] += term;
+  });
+  return result;
+}
+
+void add_einsum(OpTable& table, const std::string& equation, const std::vector<Input>& inputs,
+                const std::vector<std::string>& labels) {
+  table.add({"einsum", equation, inputs, [=](const Inputs& in) { return einsum(equation, in); },
+             [=](const Refs& in) { return sum_of_products(in, labels); }});
+}
+
+void add_einsum_rows(OpTable& table) {
+  add_einsum(table, "ij,jk", {{3, 4}, {4, 5}}, {"ij", "jk", "ik"});
+  add_einsum(table, "ba", {{3, 4}}, {"ba", "ab"});
+  add_einsum(table, "ii", {{4, 4}}, {"ii", ""});
+  add_einsum(table, "ijii->ji", {{3, 2, 3, 3}}, {"ijii", "ji"});
+  add_einsum(table, "bi,bi->b", {{3, 5}, {3, 5}}, {"bi", "bi", "b"});
+  add_einsum(table, "bqhd, bkhd -> bhqk", {{2, 3, 2, 4}, {2, 5, 2, 4}}, {"bqhd", "bkhd", "bhqk"});
+  add_einsum(table, "...ij,...jk", {{2, 1, 3, 4}, {5, 4, 2}}, {"abij", "bjk", "abik"});
+  add_einsum(table, "i...j,j->i", {{2, 3, 2, 4}, {1}}, {"iabj", "j", "i"});
+  add_einsum(table, "bn,anm,bm->ba", {{2, 5}, {3, 5, 4}, {2, 4}}, {"bn", "anm", "bm", "ba"});
+  add_einsum(table, "ab,cd,bc,,da", {{2, 3}, {4, 2}, {3, 4}, kScalar, {2, 2}},
+             {"ab", "cd", "bc", "", "da", ""});
+  add_einsum(table, "ij,jk->ki", {{2, 0}, {0, 3}}, {"ij", "jk", "ki"});
+  add_einsum(table, "ijk,kj->i", {integers(-9, 9, {2, 3, 4}), integers(-9, 9, {4, 3})},
+             {"ijk", "kj", "i"});
+
+  const auto refuse = [&](const char* equation, std::string_view cause) {
+    table.add_error("einsum", [=] { einsum(equation, {ones({2, 3}), ones({3, 4})}); },
+                    {equation, cause});
+  };
+  refuse("ij", "got 2");
+  refuse("ijk,kl", "[2, 3]");
+  refuse("ij,ik", "needs size 2");
+  refuse("ii,jk", "needs size 2");
+  refuse("i1,jk", "letters");
+  refuse("......,jk", "one ellipsis");
+  refuse("ij,jk->z", "'z'");
+  refuse("ij,jk->ii", "repeats 'i'");
+}
+
 void add_rows(OpTable& table) {
   const std::vector<std::pair<Shape, Shape>> shapes{
       {{5, 7}, {7, 3}},      {{13, 9}, {9, 131}},    {{400, 5}, {5, 48}},
@@ -53,6 +116,17 @@ void add_rows(OpTable& table) {
                [](const Inputs& in) { return matmul(in[0], in[1]); },
                [](const Refs& in) { return product(in[0], in[1]); }});
   }
+  table.add({"matmul",
+             "integers",
+             {integers(-99, 99, {2, 1, 70, 9}), integers(-99, 99, {3, 9, 11})},
+             [](const Inputs& in) { return matmul(in[0], in[1]); },
+             [](const Refs& in) { return product(in[0], in[1]); }});
+  table.add({"outer",
+             "",
+             {{3}, {5}},
+             [](const Inputs& in) { return outer(in[0], in[1]); },
+             [](const Refs& in) { return sum_of_products(in, {"i", "j", "ij"}); }});
+  add_einsum_rows(table);
   add_linear(table, {5, 7}, 3, Activation::None);
   add_linear(table, {2, 3, 20}, 70, Activation::ReLU);
   add_linear(table, {4, 2200}, 9, Activation::ReLU);
@@ -63,6 +137,9 @@ void add_rows(OpTable& table) {
   table.add_error("matmul", [] { matmul(ones({2, 2}), ones({3, 5})); }, {"[2, 2]", "[3, 5]"});
   table.add_error("matmul", [] { matmul(ones({2}), ones({2}, DType::Float64)); },
                   {"float32", "float64"});
+  table.add_error("matmul", [] { matmul(ones({2}, DType::Bool), ones({2}, DType::Bool)); },
+                  {"bool"});
+  table.add_error("outer", [] { outer(ones({2, 2}), ones({3})); }, {"[2, 2]"});
   table.add_error("linear", [] { linear(ones({2, 3}), ones({4, 5})); }, {"[2, 3]", "[4, 5]"});
 }
 
