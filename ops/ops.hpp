@@ -10,6 +10,7 @@
 #include <spool/ops/gather.hpp>
 #include <spool/ops/image.hpp>
 #include <spool/ops/join.hpp>
+#include <spool/ops/linalg.hpp>
 #include <spool/ops/pad.hpp>
 #include <spool/ops/pool.hpp>
 #include <spool/ops/print.hpp>
