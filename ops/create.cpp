@@ -21,9 +21,15 @@ struct Copy final : Rearrangement {
   Array target;
 };
 
-Tensor filled(std::string_view op, Array target, const Operand& value) {
+Tensor filled(std::string_view op, const Shape& shape, DType dtype, const Operand& value) {
   check_one_number(op, value);
-  return apply<Copy>({value}, op, std::move(target));
+  return apply<Copy>({value}, op, checked_empty(op, shape, dtype));
+}
+
+Tensor filled_like(std::string_view op, const Tensor& x, std::optional<DType> dtype,
+                   const Operand& value) {
+  check_one_number(op, value);
+  return apply<Copy>({value}, op, Array::empty_like(x.array(), dtype.value_or(x.dtype())));
 }
 
 struct Arange final : Function {
@@ -73,19 +79,25 @@ Tensor from_blob(void* data, const Shape& shape, DType dtype) {
   return Tensor(Array::borrow(data, shape, contiguous_strides(shape), dtype));
 }
 
-Tensor empty(const Shape& shape, DType dtype) { return Tensor(Array::empty(shape, dtype)); }
-Tensor zeros(const Shape& shape, DType dtype) { return full(shape, 0, dtype); }
-Tensor ones(const Shape& shape, DType dtype) { return full(shape, 1, dtype); }
+Tensor empty(const Shape& shape, DType dtype) {
+  return Tensor(checked_empty("empty", shape, dtype));
+}
+Tensor zeros(const Shape& shape, DType dtype) { return filled("zeros", shape, dtype, 0); }
+Tensor ones(const Shape& shape, DType dtype) { return filled("ones", shape, dtype, 1); }
 
 Tensor full(const Shape& shape, const Operand& value, std::optional<DType> dtype) {
-  return filled("full", Array::empty(shape, dtype.value_or(result_type(value, value))), value);
+  return filled("full", shape, dtype.value_or(result_type(value, value)), value);
 }
 
-Tensor zeros_like(const Tensor& x, std::optional<DType> dtype) { return full_like(x, 0, dtype); }
-Tensor ones_like(const Tensor& x, std::optional<DType> dtype) { return full_like(x, 1, dtype); }
+Tensor zeros_like(const Tensor& x, std::optional<DType> dtype) {
+  return filled_like("zeros_like", x, dtype, 0);
+}
+Tensor ones_like(const Tensor& x, std::optional<DType> dtype) {
+  return filled_like("ones_like", x, dtype, 1);
+}
 
 Tensor full_like(const Tensor& x, const Operand& value, std::optional<DType> dtype) {
-  return filled("full_like", Array::empty_like(x.array(), dtype.value_or(x.dtype())), value);
+  return filled_like("full_like", x, dtype, value);
 }
 
 Tensor arange(const Operand& start, const Operand& end, const Operand& step,
@@ -118,8 +130,7 @@ Tensor linspace(double start, double end, int64_t steps, DType dtype) {
 Tensor eye(int64_t n, DType dtype) { return eye(n, n, dtype); }
 
 Tensor eye(int64_t n, int64_t m, DType dtype) {
-  check(n >= 0 && m >= 0, "eye: shape [{}, {}] has a negative size", n, m);
-  const Tensor matrix = filled("eye", Array::empty({n, m}, dtype), 0);
+  const Tensor matrix = filled("eye", {n, m}, dtype, 0);
   fill(diagonal(matrix), 1);
   return matrix;
 }
@@ -132,12 +143,11 @@ Tensor one_hot(const Tensor& labels, int64_t num_classes, const OneHotOptions& o
     num_classes = max(index).item<int64_t>() + 1;
   }
   const DType dtype = options.dtype.value_or(result_type(options.on, options.off));
-  const auto value = [&](const Operand& x) {
-    return filled("one_hot", Array::empty({}, dtype), x);
-  };
-  const Tensor off = broadcast_to(value(options.off), index.shape().joined({num_classes}));
-  return scatter_along("one_hot", off, index.dim(), unsqueeze(index, -1), value(options.on),
-                       Collision::Replace);
+  check(num_classes <= INT32_MAX, "one_hot: {} classes are too many", num_classes);
+  const Tensor off =
+      broadcast_to(filled("one_hot", {}, dtype, options.off), index.shape().joined({num_classes}));
+  const Tensor on = filled("one_hot", {}, dtype, options.on);
+  return scatter_along("one_hot", off, index.dim(), unsqueeze(index, -1), on, Collision::Replace);
 }
 
 Tensor from_pixels(std::span<const uint8_t> rgba, int64_t height, int64_t width, int64_t channels) {

@@ -51,14 +51,16 @@ struct Pad final : Rearrangement {
   }
 
   Tensors backward(const Tensors& grads) override {
+    const Shape& shape = input_shape(0);
     Tensor grad = mode == PadMode::Constant ? grads[0] : clone(grads[0]);
-    for (int64_t axis = 0; axis < grad.dim(); ++axis) {
-      const int64_t size = input_shape(0)[axis];
-      if (size == grad.size(axis)) continue;
-      for (const Border& border : borders(mode, before[axis], size, after[axis])) {
-        if (mode != PadMode::Constant && border.count > 0) fold(grad, axis, border);
+    for (int64_t axis = 0; axis < shape.size() && mode != PadMode::Constant; ++axis) {
+      for (const Border& border : borders(mode, before[axis], shape[axis], after[axis])) {
+        if (border.count > 0) fold(grad, axis, border);
       }
-      grad = slice(grad, axis, before[axis], before[axis] + size);
+    }
+    for (int64_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] == grad.size(axis)) continue;
+      grad = slice(grad, axis, before[axis], before[axis] + shape[axis]);
     }
     return {grad};
   }

@@ -5,7 +5,8 @@
 
 namespace spool {
 
-/// Prints the elements in nested brackets. Past 1,000 of them, only the ends of each axis show.
+/// Prints `x` as NumPy's `print` does: in aligned columns, on lines of 75 characters, with at most
+/// 8 decimals. Past 1,000 elements, only the ends of each axis show.
 std::ostream& operator<<(std::ostream& stream, const Tensor& x);
 
 }  // namespace spool

@@ -3,7 +3,7 @@
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/random.hpp>
 #include <spool/kernels/sampling.hpp>
-#include <spool/ops/internal/support.hpp>
+#include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
 namespace {
@@ -14,7 +14,7 @@ struct Draw final : Function {
   Draw(std::string_view name, const Shape& shape, DType dtype, Generator* generator, Fill fill)
       : Function(name), shape(shape), dtype(dtype), generator(generator), fill(fill) {}
   Tensors forward(const Tensors& /*in*/) override {
-    const Tensor values = empty(shape, kernels::compute_type(dtype));
+    const Tensor values(checked_empty(name(), shape, kernels::compute_type(dtype)));
     fill(values.array(), (generator != nullptr ? *generator : default_generator()).next());
     return {cast(values, dtype)};
   }

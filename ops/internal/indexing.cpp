@@ -132,6 +132,12 @@ void check_one_number(std::string_view op, const Tensor& value) {
   check(value.dim() == 0, "{}: the value has shape {}, but must be one number", op, value.shape());
 }
 
+Array checked_empty(std::string_view op, const Shape& shape, DType dtype) try {
+  return Array::empty(shape, dtype);
+} catch (const Error& error) {
+  fail("{}: {}", op, error.what());
+}
+
 Array empty_in_layout_of(const Array& model, const Shape& shape, DType dtype) {
   check_shape(shape);
   const bool channels_last = shape.size() > 3 && !model.is_contiguous() &&

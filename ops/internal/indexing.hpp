@@ -25,6 +25,9 @@ void check_real(std::string_view op, DType dtype);
 /// Throws, naming `op`, unless `value` has no axes.
 void check_one_number(std::string_view op, const Tensor& value);
 
+/// An uninitialised, row-major array. Throws, naming `op`, for a shape that none can have.
+Array checked_empty(std::string_view op, const Shape& shape, DType dtype);
+
 /// An uninitialised array of `model`'s rank: channels-last if that is, else row-major.
 Array empty_in_layout_of(const Array& model, const Shape& shape, DType dtype);
 
