@@ -3,6 +3,7 @@
 #include <span>
 #include <spool/core/array.hpp>
 #include <spool/core/internal/pool.hpp>
+#include <spool/core/recycler.hpp>
 #include <utility>
 
 namespace spool {
@@ -79,7 +80,7 @@ Array Array::empty_like(const Array& model, DType dtype) {
 Array Array::borrow(void* data, const Shape& shape, const Strides& strides, DType dtype) {
   check_shape(shape);
   Array array;
-  array.storage_ = std::make_shared<Storage>();
+  array.storage_ = detail::make_recycled<Storage>();
   array.data_ = data;
   array.shape_ = shape;
   array.strides_ = strides;
@@ -90,6 +91,15 @@ Array Array::borrow(void* data, const Shape& shape, const Strides& strides, DTyp
 bool Array::has_strides(const Strides& strides) const {
   for (int64_t axis = 0; axis < dim(); ++axis) {
     if (shape_[axis] > 1 && strides_[axis] != strides[axis]) return numel() == 0;
+  }
+  return true;
+}
+
+bool Array::is_contiguous() const {
+  int64_t expected = 1;
+  for (int64_t axis = dim() - 1; axis >= 0; --axis) {
+    if (shape_[axis] > 1 && strides_[axis] != expected) return numel() == 0;
+    expected *= shape_[axis];
   }
   return true;
 }

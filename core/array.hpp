@@ -51,7 +51,7 @@ class Array {
 
   /// Whether the elements lie exactly as `strides` would put them.
   bool has_strides(const Strides& strides) const;
-  bool is_contiguous() const { return has_strides(contiguous_strides(shape_)); }
+  bool is_contiguous() const;
   /// Whether the elements fill numel() slots from data() on, in any order of axes.
   bool is_dense() const;
   /// Whether several indices name one element, as after a broadcast.

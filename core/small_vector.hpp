@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <iterator>
@@ -14,9 +15,17 @@ namespace spool {
 template <class T, std::size_t N>
 class SmallVector {
  public:
+  /// An element of a braced list. Unlike a plain T there, it can be moved from.
+  struct Listed {
+    Listed() = default;
+    template <std::convertible_to<T> U>
+    Listed(U&& value) : value(std::forward<U>(value)) {}
+    mutable T value;
+  };
+
   SmallVector() = default;
-  SmallVector(std::initializer_list<T> values) {
-    for (const T& value : values) push_back(value);
+  SmallVector(std::initializer_list<Listed> values) {
+    for (const Listed& listed : values) push_back(std::move(listed.value));
   }
   SmallVector(std::vector<T> values) : heap_(std::move(values)) {}
 

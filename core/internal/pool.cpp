@@ -20,13 +20,6 @@ constexpr int kSmallClasses = 10;
 constexpr int64_t kLargestSmall = kAlignment << (kSmallClasses - 1);
 constexpr int64_t kCachedBytesPerClass = int64_t{4} << 20;
 
-// AddressSanitizer can only guard blocks that it hands out itself.
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool kPooling = false;
-#else
-constexpr bool kPooling = true;
-#endif
-
 std::byte* system_allocate(int64_t bytes) {
   void* data = nullptr;
   return posix_memalign(&data, kAlignment, bytes) == 0 ? static_cast<std::byte*>(data) : nullptr;

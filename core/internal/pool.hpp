@@ -6,6 +6,13 @@
 
 namespace spool {
 
+// AddressSanitizer can only guard blocks that it hands out itself.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool kPooling = false;
+#else
+inline constexpr bool kPooling = true;
+#endif
+
 /// Owns uninitialised memory from the pool, aligned to a cache line.
 class Block {
  public:

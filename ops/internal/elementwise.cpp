@@ -30,10 +30,10 @@ Tensors UnaryOp::forward(const Tensors& in) {
   const Array& x = in[0].array();
   const DType dtype = formula_.supports(x.dtype()) ? x.dtype() : at_least_floating(x.dtype());
   check_supported(name(), formula_, dtype);
-  const Tensor y(Array::empty_like(x, dtype));
+  Tensor y(Array::empty_like(x, dtype));
   kernels::map(formula_, y.array(), {x});
   if (keep_ != Keep::Nothing) save(keep_ == Keep::Input ? in[0] : y);
-  return {y};
+  return {std::move(y)};
 }
 
 Tensors UnaryOp::backward(const Tensors& grads) {
@@ -41,9 +41,9 @@ Tensors UnaryOp::backward(const Tensors& grads) {
 }
 
 Tensors BinaryOp::forward(const Tensors& in) {
-  const Tensor y = map_binary(name(), formula_, in, dtype_, dtype_);
+  Tensor y = map_binary(name(), formula_, in, dtype_, dtype_);
   keep(in[0], in[1], y);
-  return {y};
+  return {std::move(y)};
 }
 
 Tensors BinaryOp::backward(const Tensors& grads) {

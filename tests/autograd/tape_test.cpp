@@ -9,8 +9,6 @@ using namespace spool::test;
 
 namespace {
 
-Tensor leaf(std::initializer_list<float> values) { return tensor(values).set_requires_grad(); }
-
 // Its backward leaves the tape, and counts how often it runs.
 struct RawDouble final : Function {
   explicit RawDouble(int* calls) : Function("raw_double"), calls(calls) {}

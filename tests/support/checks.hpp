@@ -17,6 +17,11 @@ void check_close(const Tensor& actual, const Tensor& expected, double tolerance 
 void check_values(const Tensor& actual, const std::vector<double>& expected,
                   double tolerance = 1e-5);
 
+/// A float32 vector that requires a gradient.
+inline Tensor leaf(std::initializer_list<float> values) {
+  return tensor(values).set_requires_grad();
+}
+
 /// Whether two tensors have one shape and dtype and the same bits.
 bool identical(const Tensor& a, const Tensor& b);
 
