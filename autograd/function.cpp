@@ -8,12 +8,15 @@ namespace spool {
 // A long chain of nodes would overflow the stack if each destructor called the next. Instead the
 // outermost one keeps a list, and the others add their inputs to it.
 Function::~Function() {
+  if (!is_recorded()) return;
   thread_local std::vector<std::shared_ptr<Function>>* doomed = nullptr;
   std::vector<std::shared_ptr<Function>> list;
   const bool outermost = doomed == nullptr;
   if (outermost) doomed = &list;
 
-  saved_ = {};
+  // These may hold the same nodes as the inputs, and must not be the last to let go of them.
+  segment_ = nullptr;
+  hooks_.clear();
   for (Input& input : inputs_) {
     std::shared_ptr<Function> node = std::move(input.edge.node);
     if (node.use_count() == 1) doomed->push_back(std::move(node));
@@ -39,11 +42,12 @@ Tensor Function::saved(std::size_t i) {
         "{}: a {} tensor that backward needs was changed in place after forward; call backward "
         "first, or change a clone()",
         name_, saved.tensor.shape());
-  if (saved.output < 0 || !is_grad_enabled() || !is_differentiable(saved.tensor.dtype())) {
-    return saved.tensor;
+  if (!is_grad_enabled() || !is_differentiable(saved.tensor.dtype())) return saved.tensor;
+  if (saved.input >= 0) return TensorImpl::make(saved.tensor.array(), inputs_[saved.input].edge);
+  if (saved.output >= 0) {
+    return TensorImpl::make(saved.tensor.array(), {*self_, static_cast<std::size_t>(saved.output)});
   }
-  return TensorImpl::make(saved.tensor.array(),
-                          {shared_from_this(), static_cast<std::size_t>(saved.output)});
+  return Tape::without_second_derivative(*this, saved.tensor, {});
 }
 
 const Function::Output& Function::source_of(std::size_t i) const {

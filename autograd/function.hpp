@@ -1,14 +1,19 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <spool/autograd/grad_mode.hpp>
 #include <spool/autograd/tensor.hpp>
+#include <spool/core/recycler.hpp>
 #include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
 namespace spool {
+
+class Segment;
+struct OutputHook;
 
 /// One of an op's settings, such as an axis or a stride.
 struct Attribute {
@@ -24,7 +29,7 @@ struct Edge {
 };
 
 /// One use of an op, and its node on the tape. Derive from it, and run it with apply().
-class Function : public std::enable_shared_from_this<Function> {
+class Function {
  public:
   /// `name` appears in errors and profiles. It must outlive the node, as a literal does.
   explicit Function(std::string_view name) : name_(name) {}
@@ -32,7 +37,8 @@ class Function : public std::enable_shared_from_this<Function> {
   Function& operator=(const Function&) = delete;
   virtual ~Function();
 
-  /// Computes the outputs, with recording off. Optional inputs may be undefined.
+  /// Computes the outputs, with recording off, and leaves the inputs as they are. Optional inputs
+  /// may be undefined.
   virtual Tensors forward(const Tensors& inputs) = 0;
 
   /// Given one gradient per output, returns one per input, in that input's shape and dtype. An
@@ -52,6 +58,8 @@ class Function : public std::enable_shared_from_this<Function> {
   /// In forward: keeps an input, an output or any other tensor for backward.
   void save(const Tensor& tensor);
   /// In backward: the tensor from the i-th call of save(). Throws if it has been changed since.
+  /// One that is neither an input nor an output has no history, so a second derivative through it
+  /// throws; detach() it if it is a constant.
   Tensor saved(std::size_t i);
 
   /// Whether a gradient is wanted for input `i`. In forward, whether one could be.
@@ -64,6 +72,7 @@ class Function : public std::enable_shared_from_this<Function> {
   DType input_dtype(std::size_t i) const { return source_of(i).dtype; }
 
  private:
+  friend class Segment;
   friend class Tape;
 
   struct Input {
@@ -75,9 +84,10 @@ class Function : public std::enable_shared_from_this<Function> {
     DType dtype = DType::Float32;
   };
   struct Saved {
-    Tensor tensor;
+    Tensor tensor;  // Without history: the node holds only its inputs', so no cycle can form.
     int64_t version = 0;
-    int output = -1;  // Which of this node's outputs it is, if any.
+    int input = -1;   // Which of this node's inputs it is, if any.
+    int output = -1;  // Or which of its outputs.
   };
 
   const Output& source_of(std::size_t i) const;
@@ -85,9 +95,13 @@ class Function : public std::enable_shared_from_this<Function> {
   std::string_view name_;
   int64_t position_ = 0;  // On the tape: a node comes after all that it depends on.
   bool released_ = false;
+  std::atomic<bool> locked_ = false;
+  const std::shared_ptr<Function>* self_ = nullptr;  // While backward runs.
   SmallVector<Input, 3> inputs_;
   SmallVector<Output, 1> outputs_;
   SmallVector<Saved, 3> saved_;
+  std::shared_ptr<Segment> segment_;  // Has the saved tensors again, if checkpoint() dropped them.
+  std::vector<std::shared_ptr<OutputHook>> hooks_;
 };
 
 /// Runs `op` on `inputs` and, if any of them requires a gradient, records it. Every op passes here.
@@ -96,7 +110,7 @@ Tensors apply_function(const std::shared_ptr<Function>& op, const Tensors& input
 /// Runs the op `Op(settings...)` on `inputs` and returns all its outputs.
 template <class Op, class... Settings>
 Tensors apply_all(const Tensors& inputs, Settings&&... settings) {
-  return apply_function(std::make_shared<Op>(std::forward<Settings>(settings)...), inputs);
+  return apply_function(detail::make_recycled<Op>(std::forward<Settings>(settings)...), inputs);
 }
 
 /// Runs the op `Op(settings...)` on `inputs` and returns its first output.

@@ -1,6 +1,5 @@
 #include <spool/autograd/grad.hpp>
 #include <spool/autograd/internal/tape.hpp>
-#include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/check.hpp>
 #include <spool/kernels/copy.hpp>
 
@@ -17,13 +16,12 @@ std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<T
   std::vector<Tensor> grads = run_backward_pass(
       "grad", {outputs, seeds, inputs, options.retain_graph.value_or(options.create_graph),
                options.create_graph});
+  const GradMode mode(options.create_graph);
   for (std::size_t i = 0; i < grads.size(); ++i) {
     Tensor& result = grads[i];
     if (result.defined()) {
       // Changing one result in place must not change another, or a seed.
-      if (!options.create_graph && !TensorImpl::is_sole_owner(result)) {
-        result = Tensor(kernels::clone(result.array()));
-      }
+      result = unshared(std::move(result));
     } else if (options.materialize_grads) {
       result = Tensor(kernels::full(inputs[i].shape(), 0, inputs[i].dtype()));
     } else {

@@ -7,7 +7,7 @@
 namespace spool {
 
 Tensor::Tensor(Array array) {
-  if (array.defined()) impl_ = std::make_shared<TensorImpl>(std::move(array));
+  if (array.defined()) impl_ = detail::make_recycled<TensorImpl>(std::move(array));
 }
 
 TensorImpl& Tensor::impl() const {
@@ -57,7 +57,7 @@ Tensor Tensor::set_requires_grad(bool requires_grad) const {
     check(is_differentiable(dtype()), "set_requires_grad: a {} tensor cannot have a gradient",
           dtype());
     impl_->base = Tensor();
-    Tape::append(std::make_shared<Leaf>(array()), {*this});
+    Tape::append(std::make_shared<Leaf>(array()), {this, 1});
   } else {
     check(is_leaf(), "set_requires_grad: the tensor is the result of {}; use detach()",
           impl_->edge.node->name());

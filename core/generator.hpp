@@ -24,7 +24,7 @@ class Generator {
   ~Generator() = default;
 
   /// A stream that this generator has not given out before.
-  RandomStream next() { return {seed_, next_index_++}; }
+  RandomStream next();
 
   /// The stream that next() will return; set_state() replays from there.
   RandomStream state() const { return {seed_, next_index_}; }

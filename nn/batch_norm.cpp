@@ -1,3 +1,4 @@
+#include <spool/autograd/checkpoint.hpp>
 #include <spool/nn/batch_norm.hpp>
 #include <spool/nn/internal/options.hpp>
 #include <spool/ops/batch_norm.hpp>
@@ -34,7 +35,7 @@ Tensor BatchNorm<kAxes>::normalize(const Tensor& x, Activation activation) {
                          .momentum = options_.momentum.value_or(1 / static_cast<double>(batches)),
                          .eps = options_.eps,
                          .activation = activation});
-  if (tracks) *num_batches_tracked.data<int64_t>() = batches;
+  if (tracks && !is_recomputing()) *num_batches_tracked.data<int64_t>() = batches;
   return y;
 }
 

@@ -45,18 +45,20 @@ struct Overwrite final : Function {
   bool in_place;
 };
 
-// base -> its region.
+// base -> its region, as a copy or as a view.
 struct Extract final : Function {
-  explicit Extract(const Region& region) : Function("extract"), region(region) {}
+  Extract(const Region& region, bool as_view)
+      : Function("extract"), region(region), as_view(as_view) {}
   Tensors forward(const Tensors& in) override {
     const Array base = kernels::with_layout(in[0].array(), region.base_strides, in[0].dtype());
-    return {Tensor(kernels::clone(region.within(base)))};
+    return {Tensor(as_view ? region.within(base) : kernels::clone(region.within(base)))};
   }
   Tensors backward(const Tensors& grads) override {
     return {apply<Overwrite>({zeros({}, grads[0].dtype()), grads[0]}, region, false)};
   }
 
   Region region;
+  bool as_view;
 };
 
 Tensors Overwrite::backward(const Tensors& grads) {
@@ -64,7 +66,7 @@ Tensors Overwrite::backward(const Tensors& grads) {
   const bool reusable =
       TensorImpl::is_sole_owner(grads[0]) && grads[0].array().has_strides(region.base_strides);
   Tensor value_grad =
-      needs_grad(1) ? sum_to(apply<Extract>(grads, region), input_shape(1)) : Tensor();
+      needs_grad(1) ? sum_to(apply<Extract>(grads, region, false), input_shape(1)) : Tensor();
   if (!needs_grad(0)) return {Tensor(), std::move(value_grad)};
   if (reusable) kernels::fill(region.within(grads[0].array()), 0);
   return {reusable ? grads[0]
@@ -116,7 +118,7 @@ void write_recorded(const Tensor& target, const Tensor& source) {
   base.impl().edge = written.impl().edge;
   ++base.impl().rewrites;
   if (!target.is_same(base)) {
-    target.impl().edge = broadcast_to(value, target.shape()).impl().edge;
+    target.impl().edge = apply<Extract>({base}, region, true).impl().edge;
     target.impl().rewrites = base.impl().rewrites;
   }
 }

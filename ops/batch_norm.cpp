@@ -1,4 +1,5 @@
 #include <cmath>
+#include <spool/autograd/checkpoint.hpp>
 #include <spool/kernels/batch_norm.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/ops/internal/support.hpp>
@@ -131,7 +132,7 @@ Tensor batch_norm(const Tensor& x, const Tensor& running_mean, const Tensor& run
 
   const auto op = std::make_shared<BatchNorm>(options);
   const Tensor y = apply_function(op, {widened(x), weight, bias, running_mean, running_var})[0];
-  if (options.training && count > 0) {
+  if (options.training && count > 0 && !is_recomputing()) {
     update_running(running_mean, op->moments.mean, 1, options.momentum);
     update_running(running_var, op->moments.variance, count / (count - 1), options.momentum);
   }

@@ -9,6 +9,7 @@
 #include <spool/ops/cross_entropy.hpp>
 #include <spool/ops/gather.hpp>
 #include <spool/ops/image.hpp>
+#include <spool/ops/jacobian.hpp>
 #include <spool/ops/join.hpp>
 #include <spool/ops/linalg.hpp>
 #include <spool/ops/pad.hpp>

@@ -24,13 +24,11 @@ class Accumulate final : public Function {
   Tensors backward(const Tensors& grads) override { return {grads[0], grads[0]}; }
 };
 
-// Puts a constant seed on the graph, so that Tape::run_backward can tell a backward that left the
-// tape from one that only had constants to work with.
-class Constant final : public Function {
+class Clone final : public Function {
  public:
-  Constant() : Function("constant") {}
-  Tensors forward(const Tensors& inputs) override { return inputs; }
-  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+  Clone() : Function("clone") {}
+  Tensors forward(const Tensors& in) override { return {Tensor(kernels::clone(in[0].array()))}; }
+  Tensors backward(const Tensors& grads) override { return grads; }
 };
 
 void accumulate(Tensor& total, Tensor term) {
@@ -56,11 +54,7 @@ Tensor checked_seed(std::string_view caller, const Tensor& output, Tensor seed) 
   check(seed.shape() == output.shape() && seed.dtype() == output.dtype(),
         "{}: the gradient is {} {}, but the tensor is {} {}", caller, seed.dtype(), seed.shape(),
         output.dtype(), output.shape());
-  if (is_grad_enabled() && !seed.requires_grad()) {
-    seed = Tensor(seed.array());
-    Tape::append(std::make_shared<Constant>(), {seed});
-  }
-  return seed;
+  return is_grad_enabled() && !seed.requires_grad() ? Tape::as_constant(seed) : seed;
 }
 
 // The nodes that lie on a path from one of `outputs` to one of `inputs`, the latter included.
@@ -101,18 +95,18 @@ class Walk {
     if (pass.inputs.empty()) return;
     between_ = nodes_between(pass.outputs, pass.inputs);
     for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-      inputs_of_node_.emplace(pass.inputs[i].impl().edge.node.get(), i);
+      const Edge& edge = pass.inputs[i].impl().edge;
+      sought_.emplace(edge.node.get(), Sought{i, edge.output});
     }
   }
 
   void send(const Edge& edge, Tensor grad) {
-    const auto [entry, is_new] = pending_.try_emplace(Tape::position(*edge.node));
-    Pending& pending = entry->second;
-    if (is_new) {
-      pending.node = edge.node;
-      for (std::size_t i = 0; i < Tape::output_count(*edge.node); ++i) pending.grads.push_back({});
+    const int64_t position = Tape::position(*edge.node);
+    auto entry = pending_.lower_bound(position);
+    if (entry == pending_.end() || entry->first != position) {
+      entry = pending_.try_emplace(entry, position, edge.node);
     }
-    accumulate(pending.grads[edge.output], std::move(grad));
+    accumulate(entry->second.grads[edge.output], std::move(grad));
   }
 
   std::vector<Tensor> run() {
@@ -121,46 +115,69 @@ class Walk {
     while (!pending_.empty()) {
       auto entry = pending_.extract(pending_.begin());
       Pending& next = entry.mapped();
+      if (!is_wanted(next.node.get())) continue;
+      run_hooks(*next.node, next.grads);
       collect(next);
       if (!Tape::inputs(*next.node).empty()) {
-        step(*next.node, std::move(next.grads));
+        step(next);
       } else if (pass_.inputs.empty()) {
+        keep_apart_from_seeds(next.grads[0]);
         leaves.push_back(std::move(next));
       }
     }
     for (Pending& leaf : leaves) {
+      const Tape::Lock lock(*leaf.node);
       leaf.node->backward(leaf.grads);
-      leaf.grads = {};
+      leaf.grads[0] = Tensor();
     }
     return std::move(found_);
   }
 
  private:
   struct Pending {
+    explicit Pending(std::shared_ptr<Function> target) : node(std::move(target)) {
+      for (std::size_t i = 0; i < Tape::output_count(*node); ++i) grads.push_back({});
+    }
     std::shared_ptr<Function> node;
     Tensors grads;
   };
+  struct Sought {
+    std::size_t input;
+    std::size_t output;
+  };
+
+  bool is_wanted(const Function* node) const {
+    return node != nullptr && (pass_.inputs.empty() || between_.contains(node));
+  }
 
   void collect(const Pending& pending) {
     if (pass_.inputs.empty()) return;
-    for (auto [input, end] = inputs_of_node_.equal_range(pending.node.get()); input != end;
-         ++input) {
-      found_[input->second] = pending.grads[pass_.inputs[input->second].impl().edge.output];
+    for (auto [each, end] = sought_.equal_range(pending.node.get()); each != end; ++each) {
+      found_[each->second.input] = pending.grads[each->second.output];
     }
   }
 
-  void step(Function& node, Tensors grads) {
+  // A seed may be some leaf's gradient, which is about to change.
+  void keep_apart_from_seeds(Tensor& grad) const {
+    for (const Tensor& seed : pass_.seeds) {
+      if (seed.defined() && seed.array().shares_storage(grad.array())) grad = unshared(grad);
+    }
+  }
+
+  void step(Pending& pending) {
+    Function& node = *pending.node;
+    const Tape::Lock lock(node);
     auto& inputs = Tape::inputs(node);
     bool any_wanted = false;
     for (auto& input : inputs) {
-      const Function* source = input.edge.node.get();
-      input.wanted = source != nullptr && (pass_.inputs.empty() || between_.contains(source));
+      input.wanted = is_wanted(input.edge.node.get());
       any_wanted |= input.wanted;
     }
     if (!any_wanted) return;
 
-    Tensors results = Tape::run_backward(node, grads);
-    grads = {};  // Before the results are summed, so that their buffers can be reused.
+    Tensors results = Tape::run_backward(pending.node, pending.grads);
+    // Before the results are summed, so that their buffers can be reused.
+    for (Tensor& grad : pending.grads) grad = Tensor();
     if (!pass_.retain_graph) Tape::release(node);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].defined()) send(inputs[i].edge, std::move(results[i]));
@@ -168,13 +185,18 @@ class Walk {
   }
 
   const BackwardPass& pass_;
-  std::map<int64_t, Pending, std::greater<>> pending_;
+  std::map<int64_t, Pending, std::greater<>, detail::Recycler<std::pair<const int64_t, Pending>>>
+      pending_;
   std::unordered_set<const Function*> between_;
-  std::unordered_multimap<const Function*, std::size_t> inputs_of_node_;
+  std::unordered_multimap<const Function*, Sought> sought_;
   std::vector<Tensor> found_;
 };
 
 }  // namespace
+
+Tensor unshared(Tensor grad) {
+  return TensorImpl::is_sole_owner(grad) ? std::move(grad) : apply<Clone>({grad});
+}
 
 std::vector<Tensor> run_backward_pass(std::string_view caller, const BackwardPass& pass) {
   for (const Tensor& output : pass.outputs) {

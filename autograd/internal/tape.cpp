@@ -10,15 +10,30 @@ namespace {
 
 std::atomic<int64_t> next_position = 1;
 
-// Stands in the graph of a gradient that was computed without ops, in place of a silent zero.
+class Constant final : public Function {
+ public:
+  Constant() : Function("constant") {}
+  Tensors forward(const Tensors& inputs) override { return inputs; }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+};
+
 class NoSecondDerivative final : public Function {
  public:
   explicit NoSecondDerivative(std::string_view op) : Function(op) {}
   Tensors forward(const Tensors& inputs) override { return inputs; }
   Tensors backward(const Tensors& /*grads*/) override {
-    fail("{}: has no second derivative, because its backward is not made of recorded ops", name());
+    fail(
+        "{}: has no second derivative, because its backward is not made of recorded ops on its "
+        "inputs and outputs",
+        name());
   }
 };
+
+int index_of(const Tensor& tensor, const Tensors& list) {
+  const Tensor* found =
+      std::ranges::find_if(list, [&](const Tensor& t) { return t.is_same(tensor); });
+  return found == list.end() ? -1 : static_cast<int>(found - list.begin());
+}
 
 // Gives an output a handle of its own, and ties it to the input whose storage it views.
 void claim_output(Tensor& output, const Tensors& inputs) {
@@ -41,6 +56,7 @@ Tensors Tape::run_forward(const std::shared_ptr<Function>& op, const Tensors& in
     check(!input.defined() || input.dtype() != DType::String || op->takes_strings(),
           "{}: is not defined for string", op->name());
   }
+  check(!op->is_recorded(), "{}: a node can be applied only once; make one per call", op->name());
   const bool record = is_grad_enabled() && std::ranges::any_of(inputs, [&](const Tensor& input) {
                         return TensorImpl::current_edge(op->name(), input).node != nullptr;
                       });
@@ -50,27 +66,29 @@ Tensors Tape::run_forward(const std::shared_ptr<Function>& op, const Tensors& in
       op->inputs_.push_back({edge, edge.node != nullptr});
     }
   }
+  note_for_checkpoint(op, inputs);
 
   const NoGrad inside_the_op;
   Tensors outputs = run_observed(*op, false, inputs);
-  check(!outputs.empty(), "{}: forward returned no tensor", op->name());
-
-  // A node must not hold its own outputs, or any tensor that a later write could point back at it.
-  for (Function::Saved& saved : op->saved_) {
-    if (!saved.tensor.defined()) continue;
-    const auto is_saved = [&](const Tensor& tensor) { return tensor.is_same(saved.tensor); };
-    const Tensor* output = std::ranges::find_if(outputs, is_saved);
-    if (output != outputs.end() && std::ranges::none_of(inputs, is_saved)) {
-      saved.output = static_cast<int>(output - outputs.begin());
-    }
-    saved.tensor = TensorImpl::make(saved.tensor.array(), saved.tensor.impl().edge);
-  }
+  check(!outputs.empty() && std::ranges::all_of(outputs, &Tensor::defined),
+        "{}: forward returned no tensor, or an undefined one", op->name());
+  detach_saved(*op, inputs, outputs);
   for (Tensor& output : outputs) claim_output(output, inputs);
   if (record) append(op, outputs);
   return outputs;
 }
 
-void Tape::append(const std::shared_ptr<Function>& node, const Tensors& outputs) {
+// A node must not hold its own outputs, or any tensor that a later write could point back at it.
+void Tape::detach_saved(Function& op, const Tensors& inputs, const Tensors& outputs) {
+  for (Function::Saved& saved : op.saved_) {
+    if (!saved.tensor.defined()) continue;
+    saved.input = index_of(saved.tensor, inputs);
+    saved.output = index_of(saved.tensor, outputs);
+    saved.tensor = Tensor(saved.tensor.array());
+  }
+}
+
+void Tape::append(const std::shared_ptr<Function>& node, std::span<const Tensor> outputs) {
   node->position_ = next_position.fetch_add(1, std::memory_order_relaxed);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     node->outputs_.push_back({outputs[i].shape(), outputs[i].dtype()});
@@ -78,7 +96,8 @@ void Tape::append(const std::shared_ptr<Function>& node, const Tensors& outputs)
   }
 }
 
-Tensors Tape::run_backward(Function& node, Tensors& grads) {
+Tensors Tape::run_backward(const std::shared_ptr<Function>& self, Tensors& grads) {
+  Function& node = *self;
   check(!node.released_,
         "{}: an earlier backward freed this part of the graph; pass {{.retain_graph = true}} to "
         "it, or detach() tensors that are carried from one step to the next",
@@ -87,8 +106,11 @@ Tensors Tape::run_backward(Function& node, Tensors& grads) {
     const Function::Output& output = node.outputs_[i];
     if (grads[i].defined() || !is_differentiable(output.dtype)) continue;
     grads[i] = Tensor(kernels::full({}, 0, output.dtype).broadcast_to(output.shape));
+    if (is_grad_enabled()) grads[i] = as_constant(grads[i]);
   }
+  if (node.segment_ != nullptr) restore_saved(node);
 
+  node.self_ = &self;
   Tensors results = run_observed(node, true, grads);
   check(results.size() <= node.inputs_.size(), "{}: backward returned {} gradients for {} inputs",
         node.name(), results.size(), node.inputs_.size());
@@ -100,26 +122,35 @@ Tensors Tape::run_backward(Function& node, Tensors& grads) {
     check(result.shape() == input.shape && result.dtype() == input.dtype,
           "{}: backward returned a {} {} gradient for input {}, which is {} {}", node.name(),
           result.dtype(), result.shape(), i, input.dtype, input.shape);
-    if (is_grad_enabled() && !result.requires_grad()) forbid_second_derivative(node, grads, result);
+    // When a graph is being built, the gradients that reach a node are on it. If a result is not,
+    // backward left the tape.
+    if (is_grad_enabled() && !result.requires_grad()) {
+      result = without_second_derivative(node, result, grads);
+    }
   }
   return results;
 }
 
-// When a graph is being built, the gradients that reach a node are on it. If a result is not,
-// backward left the tape.
-void Tape::forbid_second_derivative(Function& node, const Tensors& grads, Tensor& result) {
+Tensor Tape::as_constant(const Tensor& grad) {
+  Tensor constant(grad.array());
+  append(std::make_shared<Constant>(), {&constant, 1});
+  return constant;
+}
+
+Tensor Tape::without_second_derivative(Function& node, const Tensor& value, const Tensors& grads) {
   const auto stop = std::make_shared<NoSecondDerivative>(node.name());
   stop->inputs_ = node.inputs_;
   for (const Tensor& grad : grads) {
     if (grad.requires_grad()) stop->inputs_.push_back({grad.impl().edge, true});
   }
-  result = Tensor(result.array());
-  append(stop, {result});
+  Tensor result(value.array());
+  append(stop, {&result, 1});
+  return result;
 }
 
 void Tape::release(Function& node) {
   if (node.saved_.empty()) return;
-  node.saved_ = {};
+  for (Function::Saved& saved : node.saved_) saved.tensor = Tensor();
   node.released_ = true;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <spool/autograd/function.hpp>
+#include <thread>
 #include <vector>
 
 namespace spool {
@@ -16,10 +18,19 @@ class Tape {
   static Tensors run_forward(const std::shared_ptr<Function>& op, const Tensors& inputs);
 
   /// Gives `node` the next position and `outputs` as its own.
-  static void append(const std::shared_ptr<Function>& node, const Tensors& outputs);
+  static void append(const std::shared_ptr<Function>& node, std::span<const Tensor> outputs);
 
   /// Runs `node`'s backward and checks what it returns. Undefined `grads` become zeros.
-  static Tensors run_backward(Function& node, Tensors& grads);
+  static Tensors run_backward(const std::shared_ptr<Function>& node, Tensors& grads);
+
+  /// Puts a gradient that has no history on the graph, so that run_backward can tell a backward
+  /// that left the tape from one that only had constants to work with.
+  static Tensor as_constant(const Tensor& grad);
+
+  /// `value`, which `node` computed off the tape from its inputs and `grads`, with a history that
+  /// throws when it is differentiated, in place of a silent zero.
+  static Tensor without_second_derivative(Function& node, const Tensor& value,
+                                          const Tensors& grads);
 
   /// Frees what `node` saved. If it saved anything, it cannot run again.
   static void release(Function& node);
@@ -27,10 +38,39 @@ class Tape {
   static int64_t position(const Function& node) { return node.position_; }
   static std::size_t output_count(const Function& node) { return node.outputs_.size(); }
   static auto& inputs(Function& node) { return node.inputs_; }
+  static auto& hooks(Function& node) { return node.hooks_; }
+  static const Shape& shape(const Edge& edge) { return edge.node->outputs_[edge.output].shape; }
+
+  /// Keeps other threads out of a node that their graphs share, such as a parameter's. That is
+  /// rare, and a mutex would cost every small op twice as much.
+  class Lock {
+   public:
+    explicit Lock(Function& node) : locked_(node.locked_) {
+      while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+    }
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() { locked_.store(false, std::memory_order_release); }
+
+   private:
+    std::atomic<bool>& locked_;
+  };
 
  private:
-  static void forbid_second_derivative(Function& node, const Tensors& grads, Tensor& result);
+  static void detach_saved(Function& op, const Tensors& inputs, const Tensors& outputs);
 };
+
+/// Passes the gradients of `node`'s outputs through their hooks.
+void run_hooks(Function& node, Tensors& grads);
+
+/// Tells checkpoint(), if it is running a function on this thread, that `op` is about to run.
+void note_for_checkpoint(const std::shared_ptr<Function>& op, const Tensors& inputs);
+
+/// Gives `node` back the saved tensors that checkpoint() took from it.
+void restore_saved(Function& node);
+
+/// `grad` itself if nobody else can see it, else a copy, so that it may be changed in place.
+Tensor unshared(Tensor grad);
 
 /// What one backward pass is to do.
 struct BackwardPass {

@@ -26,6 +26,8 @@ struct TensorImpl {
   static bool is_sole_owner(const Tensor& tensor);
   /// The edge that gradients for `tensor` follow. Throws, naming `op`, for an outdated view.
   static const Edge& current_edge(std::string_view op, const Tensor& tensor);
+  /// Refers to `tensor` without keeping it alive.
+  static std::weak_ptr<const TensorImpl> watch(const Tensor& tensor) { return tensor.impl_; }
   /// A new handle on `array` with the history `edge`.
   static Tensor make(Array array, Edge edge);
 };
