@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <functional>
 #include <numeric>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/parallel.hpp>
@@ -19,6 +20,13 @@ void move_one(T& small, T& large) {
   if constexpr (kMove == Move::Add) large += small;
 }
 
+template <Move kMove, class T>
+void move_run(T* __restrict small, T* __restrict large, int64_t count) {
+  if constexpr (kMove == Move::Read) std::copy_n(large, count, small);
+  if constexpr (kMove == Move::Write) std::copy_n(small, count, large);
+  if constexpr (kMove == Move::Add) std::transform(large, large + count, small, large, std::plus());
+}
+
 // The tile's planes are the small array, the large one at position zero of the indexed axis, and
 // the index. `step` is the stride of that axis.
 template <Move kMove, class T>
@@ -33,7 +41,7 @@ void move_tile(const Tiling::Tile& tile, int64_t step) {
     const auto* index = tile.planes[2].row<int64_t>(row);
     if (index_step == 0 && small_step == 1 && large_step == 1) {
       large += *index * step;
-      for (int64_t col = 0; col < cols; ++col) move_one<kMove>(small[col], large[col]);
+      move_run<kMove>(small, large, cols);
     } else {
       for (int64_t col = 0; col < cols; ++col) {
         move_one<kMove>(small[col * small_step],
@@ -143,6 +151,25 @@ Array true_positions(const Array& mask) {
     for (int64_t i = begin; next != last; next += flags[i++]) *next = i;
   });
   return positions;
+}
+
+// The coordinates advance like an odometer, and so seldom need a division.
+void unravel(const Array& out, const Array& positions, const Shape& shape) {
+  const int64_t rank = shape.size();
+  parallel_for(positions.numel(), grain_for(4 * rank), [&](int64_t begin, int64_t end) {
+    Dims at = Dims::filled(rank, 0);
+    int64_t row_start = 0;
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t position = positions.data<int64_t>()[i];
+      at.back() = position - row_start;
+      for (int64_t axis = rank - 1; at[axis] >= shape[axis]; --axis) {
+        at[axis - 1] += at[axis] / shape[axis];
+        at[axis] %= shape[axis];
+        row_start = position - at.back();
+      }
+      for (int64_t axis = 0; axis < rank; ++axis) out.data<int64_t>()[i * rank + axis] = at[axis];
+    }
+  });
 }
 
 }  // namespace spool::kernels

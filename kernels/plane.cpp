@@ -113,6 +113,11 @@ void copy_reals(const Plane& to, const Plane& from, int64_t rows, int64_t cols) 
         store(load(in + row * from_stride + i, lanes), out + row * to_stride + i, lanes);
       });
     }
+  } else if (to.col_stride == 1 && from.col_stride == -1) {
+    for (int64_t row = 0; row < rows; ++row) {
+      const T* end = from.row<T>(row) + 1;
+      std::reverse_copy(end - cols, end, to.row<T>(row));
+    }
   } else if (to.col_stride == 1 && from.row_stride == 1 && from.col_stride != 0 && rows > 1) {
     transpose(out, to.row_stride, in, from.col_stride, rows, cols);
   } else {

@@ -72,6 +72,9 @@ void sort_row(int64_t* out, int64_t count, const void* row, int64_t length, uint
   };
   for (int64_t i = capacity; i < length; ++i) {
     if (held == capacity) thin_out();
+    // Most values lose a plain comparison, which is cheaper than their key.
+    const T limit = values[entries[count - 1].position];
+    while (i + 1 < length && (flip != 0 ? values[i] <= limit : values[i] >= limit)) ++i;
     const uint64_t key = key_of(values[i]) ^ flip;
     if (key < worst) entries[held++] = {key, i};
   }

@@ -11,20 +11,7 @@ struct Nonzero final : Function {
     const Array positions =
         kernels::true_positions(kernels::with_dtype(in[0].array(), DType::Bool));
     const Tensor out = empty({positions.numel(), shape.size()}, DType::Int64);
-    if (out.numel() == 0) return {out};
-    // Positions ascend, so the coordinates advance like an odometer, and seldom need a division.
-    Dims at = Dims::filled(shape.size(), 0);
-    int64_t previous = 0;
-    auto* to = out.data<int64_t>();
-    for (const int64_t position : std::span(positions.data<int64_t>(), positions.numel())) {
-      at.back() += position - previous;
-      previous = position;
-      for (int64_t axis = at.size() - 1; at[axis] >= shape[axis]; --axis) {
-        at[axis - 1] += at[axis] / shape[axis];
-        at[axis] %= shape[axis];
-      }
-      for (const int64_t coordinate : at) *to++ = coordinate;
-    }
+    if (out.numel() > 0) kernels::unravel(out.array(), positions, shape);
     return {out};
   }
   Tensors backward(const Tensors& /*grads*/) override { return {}; }

@@ -36,15 +36,13 @@ struct Pad final : Rearrangement {
         part = part.sliced(axis, before[axis], x.size(axis));
       return part;
     };
+    if (mode == PadMode::Constant) kernels::copy(out, in[1].array());
     kernels::copy(inside(x.dim()), x);
-    for (int64_t axis = x.dim() - 1; axis >= 0; --axis) {
+    for (int64_t axis = x.dim() - 1; axis >= 0 && mode != PadMode::Constant; --axis) {
+      const Array part = inside(axis);
       for (const Border& border : borders(mode, before[axis], x.size(axis), after[axis])) {
-        if (border.count == 0) continue;
-        const Array part = inside(axis);
         kernels::copy(part.sliced(axis, border.start, border.count),
-                      mode == PadMode::Constant
-                          ? in[1].array()
-                          : part.sliced(axis, border.source, border.count, border.step));
+                      part.sliced(axis, border.source, border.count, border.step));
       }
     }
     return {Tensor(out)};

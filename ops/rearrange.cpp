@@ -1,4 +1,5 @@
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/triangle.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
@@ -19,40 +20,55 @@ struct Flip final : Rearrangement {
   Dims axes;
 };
 
-int64_t checked_product(std::string_view op, int64_t size, int64_t count) {
-  check(count >= 0, "{}: the count {} is negative", op, count);
-  int64_t product = 0;
-  check(!__builtin_mul_overflow(size, count, &product), "{}: {} times {} elements are too many", op,
-        count, size);
-  return product;
-}
-
-// `x` with axis `dim` repeated `count` times, as a whole or position by position.
-Tensor repeated(std::string_view op, const Tensor& x, int64_t dim, int64_t count, bool as_whole) {
-  const Shape& shape = x.shape();
-  const Shape result = shape.replaced(dim, checked_product(op, shape[dim], count));
-  // Merging the other axes makes room for one more, whatever the rank.
-  const Shape merged{shape.slice(0, dim).product(), shape[dim],
-                     shape.slice(dim + 1, shape.size()).product()};
-  const int64_t added = as_whole ? 1 : 2;
-  const Tensor copies =
-      broadcast_to(reshape(x, merged.inserted(added, 1)), merged.inserted(added, count));
-  return reshape(clone(copies), result);
-}
-
-Tensor triangle(std::string_view op, const Tensor& x, int64_t diagonal, bool upper) {
-  check(x.dim() >= 2, "{}: shape {} holds no matrix", op, x.shape());
-  check(x.dtype() != DType::String, "{}: is not defined for string", op);
-  const int64_t rows = x.size(-2);
-  const int64_t cols = x.size(-1);
-  const int64_t edge = std::clamp(diagonal, -rows - 1, cols + 1) + (upper ? 0 : 1);
-  const Tensor kept = empty({rows, cols}, DType::Bool);
-  for (int64_t row = 0; row < rows; ++row) {
-    bool* line = kept.data<bool>() + row * cols;
-    bool* middle = std::fill_n(line, std::clamp<int64_t>(row + edge, 0, cols), !upper);
-    std::fill(middle, line + cols, upper);
+struct Triangle final : Function {
+  Triangle(bool upper, int64_t diagonal)
+      : Function(upper ? "triu" : "tril"), upper(upper), diagonal(diagonal) {}
+  Tensors forward(const Tensors& in) override {
+    check(in[0].dim() >= 2, "{}: shape {} holds no matrix", name(), in[0].shape());
+    const Array x = kernels::contiguous(in[0].array());
+    const Array out = Array::empty(x.shape(), x.dtype());
+    if (out.numel() > 0) kernels::copy_triangle(out, x, diagonal, upper);
+    return {Tensor(out)};
   }
-  return where(kept, x, false);
+  Tensors backward(const Tensors& grads) override {
+    return {apply<Triangle>(grads, upper, diagonal)};
+  }
+  Attributes attributes() const override { return {{"diagonal", diagonal}}; }
+
+  bool upper;
+  int64_t diagonal;
+};
+
+// `x` with each axis repeated as often as `counts` says: as a whole, or position by position.
+Tensor repeated(std::string_view op, const Tensor& x, const Dims& counts, bool as_whole) {
+  // Each repeated axis gets a broadcast one beside it. Leaving out axes of size one makes room.
+  std::vector<int64_t> once;
+  std::vector<int64_t> copies;
+  const auto add_axis = [&](int64_t from, int64_t to) {
+    if (to == 1) return;
+    once.push_back(from);
+    copies.push_back(to);
+  };
+  Shape shape = x.shape();
+  for (int64_t axis = 0; axis < x.dim(); ++axis) {
+    check(counts[axis] >= 0, "{}: the count {} is negative", op, counts[axis]);
+    check(!__builtin_mul_overflow(x.size(axis), counts[axis], &shape[axis]),
+          "{}: {} times {} elements are too many", op, counts[axis], x.size(axis));
+    add_axis(1, as_whole ? counts[axis] : 1);
+    add_axis(x.size(axis), x.size(axis));
+    add_axis(1, as_whole ? 1 : counts[axis]);
+  }
+  if (once.size() <= kMaxRank) return reshape(clone(broadcast_to(reshape(x, once), copies)), shape);
+
+  // There is no room, so the axes take turns, with the others merged.
+  Tensor result = x;
+  for (int64_t axis = 0; axis < x.dim(); ++axis) {
+    if (counts[axis] == 1) continue;
+    const Shape parts{shape.slice(0, axis).product(), x.size(axis),
+                      x.shape().slice(axis + 1, x.dim()).product()};
+    result = repeated(op, reshape(result, parts), {1, counts[axis], 1}, as_whole);
+  }
+  return reshape(result, shape);
 }
 
 }  // namespace
@@ -79,18 +95,16 @@ Tensor roll(const Tensor& x, const Ints& shifts, const Ints& dims) {
 
 Tensor tile(const Tensor& x, const Ints& reps) {
   const int64_t rank = std::max(x.dim(), reps.size());
-  const Tensor whole = reshape(x, Dims::filled(rank - x.dim(), 1).joined(x.shape()));
-  Tensor result = whole;
-  for (int64_t i = reps.size() - 1; i >= 0; --i) {
-    if (reps[i] != 1) result = repeated("tile", result, rank - reps.size() + i, reps[i], true);
-  }
-  return result.is_same(whole) ? clone(whole) : result;
+  const auto extended = [rank](const Dims& dims) {
+    return Dims::filled(rank - dims.size(), 1).joined(dims);
+  };
+  return repeated("tile", reshape(x, extended(x.shape())), extended(reps), true);
 }
 
 Tensor repeat_interleave(const Tensor& x, int64_t repeats, std::optional<int64_t> dim) {
   if (!dim) return repeat_interleave(flatten(x), repeats, 0);
   const int64_t axis = normalize_axis("repeat_interleave", *dim, x.dim());
-  return repeated("repeat_interleave", x, axis, repeats, false);
+  return repeated("repeat_interleave", x, Dims::filled(x.dim(), 1).replaced(axis, repeats), false);
 }
 
 Tensor repeat_interleave(const Tensor& x, const Tensor& repeats, std::optional<int64_t> dim) {
@@ -115,7 +129,7 @@ Tensor repeat_interleave(const Tensor& x, const Tensor& repeats, std::optional<i
   return gather_along(kOp, x, axis, index);
 }
 
-Tensor tril(const Tensor& x, int64_t diagonal) { return triangle("tril", x, diagonal, false); }
-Tensor triu(const Tensor& x, int64_t diagonal) { return triangle("triu", x, diagonal, true); }
+Tensor tril(const Tensor& x, int64_t diagonal) { return apply<Triangle>({x}, false, diagonal); }
+Tensor triu(const Tensor& x, int64_t diagonal) { return apply<Triangle>({x}, true, diagonal); }
 
 }  // namespace spool

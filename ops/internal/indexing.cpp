@@ -1,3 +1,5 @@
+#include <atomic>
+#include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/strings.hpp>
 #include <spool/ops/internal/indexing.hpp>
@@ -102,8 +104,13 @@ bool check_range(std::string_view op, const Array& index, int64_t size, int64_t 
   const Array dense = index.is_dense() ? index : kernels::contiguous(without_repeats(index));
   const std::span values(dense.data<int64_t>(), dense.numel());
   // A value in [0, size) clears the top bit of both terms. Unlike comparisons, this vectorises.
-  std::uint64_t signs = 0;
-  for (const std::uint64_t value : values) signs |= value | (size - 1 - value);
+  std::atomic<std::uint64_t> signs = 0;
+  parallel_for(dense.numel(), grain_for(1), [&](int64_t begin, int64_t end) {
+    std::uint64_t found = 0;
+    for (const std::uint64_t value : values.subspan(begin, end - begin))
+      found |= value | (size - 1 - value);
+    signs |= found;
+  });
   if (signs <= INT64_MAX) return false;
   for (const int64_t value : values) {
     check(value >= least && value < size, "{}: index {} is out of range [{}, {})", op, value, least,

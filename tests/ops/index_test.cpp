@@ -58,7 +58,6 @@ TEST_CASE("well-known values come out") {
   CHECK(sum(range({101, 100}), 0).at<int>(0) == 505000);
   CHECK(sum(range({101, 100}), 1).shape() == Shape{101});
   CHECK(sum(range({101, 100}), 1).at<int>(0) == 4950);
-  // ROUND
   check_values(where(tensor({true, false}, {2, 1}), square, -square), {1, 2, -3, -4});
   CHECK(total(scatter_nd(tensor({1, 0}, {1, 2}), ones({1, 256}), {2, 2, 256})[{1, 0}]) == 256);
 }

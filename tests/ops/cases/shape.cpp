@@ -127,6 +127,10 @@ void add_rearrangements(OpTable& table) {
       table, "triu", {5, 3}, [](X x) { return triu(x, -1); }, {5, 3},
       [](I i) { return i[1] >= i[0] - 1 ? i : kNowhere; });
 
+  add_rearranged(
+      table, "tile", {2, 2, 2, 2, 2, 2, 2}, [](X x) { return tile(x, {3, 1, 2}); },
+      {2, 2, 2, 2, 6, 2, 4}, [](I i) { return i.replaced(4, i[4] % 2).replaced(6, i[6] % 2); });
+
   table.add_error("diagonal", [] { diagonal(ones({2, 2}), 0, 1, -1); }, {"twice"});
   table.add_error("flip", [] { flip(ones({2}), 1); }, {"axis 1"});
   table.add_error("roll", [] { roll(ones({2}), {1, 2}, 0); }, {"[1, 2]", "[0]"});

@@ -71,7 +71,8 @@ def with_nonempty_axes(arguments: Arguments) -> Arguments:
 
 def padding(d: Draw) -> list[Any]:
     x, mode = d.tensor(d.shape(3, 4)), d.integer(0, 3)
-    sizes = d.integers(-1 if mode < 3 else 0, 3 if d.large else 1, 2 * (x.dim() - d.integer(1, 2)))
+    least = -1 if mode < 3 and min(x.shape) > 2 else 0  # PyTorch mishandles empty results.
+    sizes = d.integers(least, 3 if d.large else 1, 2 * (x.dim() - d.integer(1, 2)))
     return [x, sizes, mode, d.choice(0, 1) if mode == 0 else 0]
 
 
