@@ -47,21 +47,26 @@ void* Tensor::checked_data(DType wanted) const {
   return array().data();
 }
 
-bool Tensor::requires_grad() const { return defined() && impl_->edge.node != nullptr; }
+bool Tensor::requires_grad() const {
+  if (!defined()) return false;
+  TensorImpl::catch_up(*this);
+  return impl_->edge.node != nullptr;
+}
 
 bool Tensor::is_leaf() const { return !requires_grad() || Leaf::at(impl_->edge) != nullptr; }
 
 Tensor Tensor::set_requires_grad(bool requires_grad) const {
-  if (requires_grad == (impl().edge.node != nullptr)) return *this;
+  TensorImpl& self = impl();
+  if (requires_grad == this->requires_grad()) return *this;
   if (requires_grad) {
     check(is_differentiable(dtype()), "set_requires_grad: a {} tensor cannot have a gradient",
           dtype());
-    impl_->base = Tensor();
+    self.base = Tensor();
     Tape::append(std::make_shared<Leaf>(array()), {this, 1});
   } else {
     check(is_leaf(), "set_requires_grad: the tensor is the result of {}; use detach()",
           impl_->edge.node->name());
-    impl_->edge = {};
+    self.edge = {};
   }
   return *this;
 }

@@ -1,3 +1,4 @@
+#include <spool/autograd/internal/overwrite.hpp>
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
@@ -6,73 +7,6 @@
 
 namespace spool {
 namespace {
-
-// Where a view lies within its dense base, in a form that carries over to the base's gradient.
-struct Region {
-  Region(const Array& base, const Array& view)
-      : base_shape(base.shape()),
-        base_strides(base.strides()),
-        shape(view.shape()),
-        strides(view.strides()),
-        offset((view.data() - base.data()) / size_of(base.dtype())) {}
-
-  Array within(const Array& base) const { return base.view(shape, strides, offset); }
-  Array copy_as_base(const Array& from) const {
-    Array base = Array::empty(base_shape, base_strides, from.dtype());
-    kernels::copy(base, from);
-    return base;
-  }
-
-  Shape base_shape;
-  Strides base_strides;
-  Shape shape;
-  Strides strides;
-  int64_t offset;
-};
-
-// (base, value) -> base with its region replaced by value.
-struct Overwrite final : Function {
-  Overwrite(const Region& region, bool in_place)
-      : Function("copy"), region(region), in_place(in_place) {}
-  Tensors forward(const Tensors& in) override {
-    const Array base = in_place ? in[0].array() : region.copy_as_base(in[0].array());
-    kernels::copy(region.within(base), in[1].array());
-    return {Tensor(base)};
-  }
-  Tensors backward(const Tensors& grads) override;
-
-  Region region;
-  bool in_place;
-};
-
-// base -> its region, as a copy or as a view.
-struct Extract final : Function {
-  Extract(const Region& region, bool as_view)
-      : Function("extract"), region(region), as_view(as_view) {}
-  Tensors forward(const Tensors& in) override {
-    const Array base = kernels::with_layout(in[0].array(), region.base_strides, in[0].dtype());
-    return {Tensor(as_view ? region.within(base) : kernels::clone(region.within(base)))};
-  }
-  Tensors backward(const Tensors& grads) override {
-    return {apply<Overwrite>({zeros({}, grads[0].dtype()), grads[0]}, region, false)};
-  }
-
-  Region region;
-  bool as_view;
-};
-
-Tensors Overwrite::backward(const Tensors& grads) {
-  // Working in the gradient's own buffer keeps a loop of small writes linear in time.
-  const bool reusable =
-      TensorImpl::is_sole_owner(grads[0]) && grads[0].array().has_strides(region.base_strides);
-  Tensor value_grad =
-      needs_grad(1) ? sum_to(apply<Extract>(grads, region, false), input_shape(1)) : Tensor();
-  if (!needs_grad(0)) return {Tensor(), std::move(value_grad)};
-  if (reusable) kernels::fill(region.within(grads[0].array()), 0);
-  return {reusable ? grads[0]
-                   : apply<Overwrite>({grads[0], zeros({}, grads[0].dtype())}, region, false),
-          std::move(value_grad)};
-}
 
 // A write that needs no history: target = value, or formula(target, value).
 struct Update final : Rearrangement {
@@ -96,7 +30,7 @@ struct Update final : Rearrangement {
 
 const Tensor& base_of(const Tensor& x) { return x.impl().base.defined() ? x.impl().base : x; }
 
-// A write outdates every view of its storage, also those that it does not touch.
+// A write bumps the version of its whole storage, also of the parts that it does not touch.
 Tensor apart_from(const Tensor& target, const Tensor& value) {
   const bool affected = value.array().may_overlap(target.array()) ||
                         (is_grad_enabled() && value.array().shares_storage(target.array()));
@@ -111,16 +45,8 @@ void update(std::string_view op, const Tensor& target, const Tensor& value,
 
 void write_recorded(const Tensor& target, const Tensor& source) {
   const Tensor value = apart_from(target, cast(source, target.dtype()));
-  const Tensor base = base_of(target);
-  const Region region(base.array(), target.array());
-  const Tensor written = apply<Overwrite>({base, value}, region, true);
-  base.array().mark_written();
-  base.impl().edge = written.impl().edge;
-  ++base.impl().rewrites;
-  if (!target.is_same(base)) {
-    target.impl().edge = apply<Extract>({base}, region, true).impl().edge;
-    target.impl().rewrites = base.impl().rewrites;
-  }
+  record_write(target,
+               value.shape() == target.shape() ? value : broadcast_to(value, target.shape()));
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ int index_of(const Tensor& tensor, const Tensors& list) {
 }
 
 // Gives an output a handle of its own, and ties it to the input whose storage it views.
-void claim_output(Tensor& output, const Tensors& inputs) {
+void claim_output(Tensor& output, const Tensors& inputs, bool only_rearranges) {
   if (!TensorImpl::is_only_handle(output)) output = Tensor(output.array());
   TensorImpl& impl = output.impl();
   impl.edge = {};
@@ -45,6 +45,8 @@ void claim_output(Tensor& output, const Tensors& inputs) {
     if (!input.defined() || !input.array().shares_storage(impl.array)) continue;
     impl.base = input.impl().base.defined() ? input.impl().base : input;
     impl.rewrites = impl.base.impl().rewrites;
+    impl.is_plain_view =
+        only_rearranges && (input.is_same(impl.base) || input.impl().is_plain_view);
     return;
   }
 }
@@ -68,12 +70,14 @@ Tensors Tape::run_forward(const std::shared_ptr<Function>& op, const Tensors& in
   }
   note_for_checkpoint(op, inputs);
 
+  // An op that can take strings does no arithmetic, forward or backward.
+  const bool only_rearranges = is_grad_enabled() && op->takes_strings();
   const NoGrad inside_the_op;
   Tensors outputs = run_observed(*op, false, inputs);
   check(!outputs.empty() && std::ranges::all_of(outputs, &Tensor::defined),
         "{}: forward returned no tensor, or an undefined one", op->name());
   detach_saved(*op, inputs, outputs);
-  for (Tensor& output : outputs) claim_output(output, inputs);
+  for (Tensor& output : outputs) claim_output(output, inputs, only_rearranges);
   if (record) append(op, outputs);
   return outputs;
 }

@@ -1,3 +1,4 @@
+#include <spool/autograd/internal/overwrite.hpp>
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/check.hpp>
 #include <spool/kernels/binary.hpp>
@@ -13,15 +14,23 @@ bool TensorImpl::is_sole_owner(const Tensor& tensor) {
          impl.base.numel() == impl.array.numel();
 }
 
+bool TensorImpl::catch_up(const Tensor& tensor) {
+  const TensorImpl& impl = *tensor.impl_;
+  if (!impl.base.defined() || impl.base.impl_->rewrites == impl.rewrites) return true;
+  if (!impl.is_plain_view || impl.array.is_broadcast()) return false;
+  follow_base(tensor);
+  return true;
+}
+
 const Edge& TensorImpl::current_edge(std::string_view op, const Tensor& tensor) {
   static const Edge none;
   if (!tensor.defined()) return none;
-  const TensorImpl& impl = *tensor.impl_;
-  check(!impl.base.defined() || impl.base.impl_->rewrites == impl.rewrites,
-        "{}: a view is used after a recorded write to the tensor that it was taken from; take the "
-        "view again after the write",
-        op);
-  return impl.edge;
+  check(
+      catch_up(tensor),
+      "{}: a view that is broadcast, or was taken under NoGrad or by a custom op, is used after a "
+      "recorded write to its elements; take the view again after the write",
+      op);
+  return tensor.impl_->edge;
 }
 
 Tensor TensorImpl::make(Array array, Edge edge) {

@@ -15,6 +15,9 @@ struct TensorImpl {
   /// How many recorded writes this tensor has had. A view holds its base's count as of its own
   /// making: when they differ, the view's edge no longer describes its elements.
   int64_t rewrites = 0;
+  /// Whether this view is no more than a part of its base, so that it can follow such a write. One
+  /// that was taken under NoGrad or by a custom op has gradients of another meaning.
+  bool is_plain_view = false;
   /// Whether a module has known it as a parameter that requires a gradient.
   bool was_trainable = false;
   /// Whether somebody has taken on the training of this parameter, as an optimizer does.
@@ -24,7 +27,9 @@ struct TensorImpl {
   static bool is_only_handle(const Tensor& tensor) { return tensor.impl_.use_count() == 1; }
   /// Whether nobody else can see `tensor`'s elements, so that its buffer may be taken over.
   static bool is_sole_owner(const Tensor& tensor);
-  /// The edge that gradients for `tensor` follow. Throws, naming `op`, for an outdated view.
+  /// Brings a view up to date with recorded writes to its base, and says whether that was possible.
+  static bool catch_up(const Tensor& tensor);
+  /// The edge that gradients for `tensor` follow. Throws, naming `op`, if it cannot catch up.
   static const Edge& current_edge(std::string_view op, const Tensor& tensor);
   /// Refers to `tensor` without keeping it alive.
   static std::weak_ptr<const TensorImpl> watch(const Tensor& tensor) { return tensor.impl_; }

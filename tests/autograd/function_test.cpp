@@ -34,6 +34,13 @@ struct SavesSlope final : Function {
   Tensors backward(const Tensors& grads) override { return {grads[0] * saved(0)}; }
 };
 
+// A view whose gradient is not a view's.
+struct Reverse final : Function {
+  Reverse() : Function("reverse") {}
+  Tensors forward(const Tensors& in) override { return in; }
+  Tensors backward(const Tensors& grads) override { return {-grads[0]}; }
+};
+
 // A random chain of views, which keeps two axes.
 Tensor random_view(Tensor x, std::mt19937& bits) {
   for (auto steps = bits() % 3; steps > 0; --steps) {
@@ -51,7 +58,8 @@ Tensor random_view(Tensor x, std::mt19937& bits) {
 // Writes into a tensor through views, from other tensors and from itself.
 Tensor random_writes(const std::vector<Tensor>& in, unsigned seed) {
   std::mt19937 bits(seed);
-  const Tensor x = bits() % 2 == 0 ? in[0] * 1 : clone(transpose(zeros({4, 3}, DType::Float64)));
+  const Tensor x = bits() % 2 == 0 ? in[0] * 1 : transpose(zeros({4, 3}, DType::Float64));
+  const Tensor earlier = random_view(x, bits);
   Tensor total = sum(in[0]);
   for (int step = 0; step < 4; ++step) {
     const Tensor target = random_view(x, bits);
@@ -64,7 +72,7 @@ Tensor random_writes(const std::vector<Tensor>& in, unsigned seed) {
       case 2: target *= value; break;
       default: target -= tanh(value);
     }
-    total = total + sum(tanh(target));
+    total = total + sum(tanh(target)) + sum(tanh(earlier));
   }
   return x * total + in[1];
 }
@@ -126,14 +134,28 @@ TEST_CASE("a view that was written to still leads to its base") {
   check_values(grad(first * 2, x), {2, 0});
 }
 
+TEST_CASE("views that were taken before a write follow it") {
+  const Tensor w = leaf({1, 2});
+  const std::vector<Tensor> halves = split(zeros({4}), 2);
+  const Tensor middle = slice(halves[0], 0, 1);
+  halves[0] += w;
+  halves[1] += 3 * halves[0];
+  CHECK(middle.requires_grad());
+  check_values(grad(sum(halves[1]) + middle, w), {3, 4});
+}
+
 TEST_CASE("writes that cannot be differentiated throw") {
   const Tensor w = leaf({1, 2});
   check_error([&] { w += 1; }, {"leaf", "NoGrad"});
   check_error([&] { w[0] = 1; }, {"leaf", "NoGrad"});
   const Tensor x = zeros({2});
-  const Tensor earlier = x[0];
+  const Tensor unrecorded = [&] {
+    const NoGrad guard;
+    return x[0];
+  }();
+  const std::vector<Tensor> views{broadcast_to(x, {3, 2}), apply<Reverse>({x})[0], unrecorded};
   x += w;
-  check_error([&] { earlier * 2; }, {"mul", "view"});
+  for (const Tensor& view : views) check_error([&] { view * 2; }, {"mul", "view"});
   check_values(w, {1, 2});
 }
 
