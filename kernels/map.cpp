@@ -8,6 +8,8 @@ namespace {
 
 using Arrays = std::span<const Array* const>;  // The output, then the inputs.
 
+using Arguments = std::array<const void*, Tiling::kMaxArrays>;  // The inputs, then the settings.
+
 bool are_one_row(Arrays arrays, DType compute) {
   const Array& out = *arrays[0];
   return out.is_dense() && std::ranges::all_of(arrays, [&](const Array* array) {
@@ -16,10 +18,10 @@ bool are_one_row(Arrays arrays, DType compute) {
          });
 }
 
-void map_row(RowKernel kernel, Arrays arrays) {
+void map_row(RowKernel kernel, Arrays arrays, const Arguments& settings) {
   const int64_t element = size_of(arrays[0]->dtype());
   parallel_for(arrays[0]->numel(), grain_for(1), [&](int64_t begin, int64_t end) {
-    std::array<const void*, Tiling::kMaxArrays> in{};
+    Arguments in = settings;
     for (std::size_t i = 1; i < arrays.size(); ++i) in[i - 1] = arrays[i]->data() + begin * element;
     kernel(arrays[0]->data() + begin * element, in.data(), end - begin);
   });
@@ -29,8 +31,9 @@ void map_row(RowKernel kernel, Arrays arrays) {
 // buffer. One loop per formula thus serves every dtype, stride and broadcast.
 class BufferedMap {
  public:
-  BufferedMap(RowKernel kernel, std::size_t arrays, DType compute)
+  BufferedMap(RowKernel kernel, std::size_t arrays, const Arguments& settings, DType compute)
       : kernel_(kernel),
+        in_(settings),
         arrays_(arrays),
         compute_(compute),
         buffers_(static_cast<int64_t>(arrays) * kBufferBytes) {}
@@ -53,11 +56,11 @@ class BufferedMap {
     }
     const int64_t element = size_of(compute_);
     for (int64_t row = 0; row < (by_row ? tile.rows : 1); ++row) {
-      std::array<void*, Tiling::kMaxArrays> at{};
-      for (std::size_t i = 0; i < arrays_; ++i) {
-        at[i] = static_cast<std::byte*>(rows[i].data) + row * rows[i].row_stride * element;
-      }
-      kernel_(at[0], at.data() + 1, by_row ? tile.cols : tile.rows * tile.cols);
+      const auto at = [&](std::size_t i) {
+        return static_cast<std::byte*>(rows[i].data) + row * rows[i].row_stride * element;
+      };
+      for (std::size_t i = 1; i < arrays_; ++i) in_[i - 1] = at(i);
+      kernel_(at(0), in_.data(), by_row ? tile.cols : tile.rows * tile.cols);
     }
     if (rows[0] != tile.planes[0]) copy_plane(tile.planes[0], rows[0], tile.rows, tile.cols);
   }
@@ -74,6 +77,7 @@ class BufferedMap {
   };
 
   RowKernel kernel_;
+  Arguments in_;
   std::size_t arrays_;
   DType compute_;
   Scratch<std::byte> buffers_;
@@ -83,17 +87,24 @@ class BufferedMap {
 }  // namespace
 
 void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRef> inputs,
-         DType dtype) {
+         DType dtype, std::span<const double> settings) {
   std::array<const Array*, Tiling::kMaxArrays> list{&out};
   std::ranges::transform(inputs, list.begin() + 1, &ArrayRef::array);
   const Arrays arrays(list.data(), inputs.size() + 1);
   const DType compute = compute_type(dtype);
   const RowKernel kernel = formula.select(compute);
-  if (are_one_row(arrays, compute)) return map_row(kernel, arrays);
+
+  Arguments arguments{};
+  std::array<int64_t, Tiling::kMaxArrays> values;  // Each has room for any compute type.
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    copy_plane({&values[i], compute}, Plane::of(&settings[i], 0), 1, 1);
+    arguments[inputs.size() + i] = &values[i];
+  }
+  if (are_one_row(arrays, compute)) return map_row(kernel, arrays, arguments);
 
   const Tiling tiling(arrays);
   parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {
-    BufferedMap buffered(kernel, arrays.size(), compute);
+    BufferedMap buffered(kernel, arrays.size(), arguments, compute);
     for (int64_t i = begin; i < end; ++i) buffered.run(tiling.tile(i));
   });
 }

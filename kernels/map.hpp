@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 #include <spool/core/array.hpp>
 
 namespace spool::kernels {
@@ -12,6 +13,7 @@ constexpr DType compute_type(DType dtype) {
 }
 
 /// Computes `count` consecutive outputs from as many of each input, all of one compute type.
+/// After the inputs, `in` points to one value for each setting.
 using RowKernel = void (*)(void* out, const void* const* in, int64_t count);
 
 /// An elementwise function, as one loop per compute type. simd/formula.hpp makes them.
@@ -28,10 +30,10 @@ struct ArrayRef {
   const Array* array;
 };
 
-/// out = formula(inputs...), computed as for `dtype`. The inputs may have any dtypes and strides,
-/// and broadcast to `out`. One may be `out` itself, but none may overlap it otherwise.
+/// out = formula(inputs..., settings...), computed as for `dtype`. The inputs may have any dtypes
+/// and strides, and broadcast to `out`. One may be `out` itself, but none may overlap it otherwise.
 void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRef> inputs,
-         DType dtype);
+         DType dtype, std::span<const double> settings = {});
 
 /// The same, computed as for `out`'s dtype.
 inline void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRef> inputs) {

@@ -1,204 +1,168 @@
-#include <limits>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/fold.hpp>
 #include <spool/kernels/map.hpp>
 #include <spool/kernels/plane.hpp>
-#include <spool/kernels/reduce.hpp>
+#include <utility>
 
-#define HWY_TARGET_INCLUDE "spool/kernels/reduce.cpp"
-#include <spool/kernels/simd/each_target.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace spool::kernels::HWY_NAMESPACE {
-namespace {
-
-template <Fold kFold, class T>
-constexpr T identity() {
-  using Limits = std::numeric_limits<T>;
-  if constexpr (kFold == Fold::Sum) return T();
-  if constexpr (kFold == Fold::Min)
-    return Limits::has_infinity ? Limits::infinity() : Limits::max();
-  if constexpr (kFold == Fold::Max)
-    return Limits::has_infinity ? -Limits::infinity() : Limits::min();
-}
-
-template <Fold kFold, class V>
-HWY_INLINE V combine(V a, V b) {
-  if constexpr (std::is_integral_v<V>) {
-    if constexpr (kFold == Fold::Sum) return static_cast<V>(static_cast<std::uint64_t>(a) + b);
-    return kFold == Fold::Min ? std::min(a, b) : std::max(a, b);
-  } else if constexpr (kFold == Fold::Sum) {
-    return a + b;
-  } else {
-    return kFold == Fold::Min ? min_or_nan(a, b) : max_or_nan(a, b);
-  }
-}
-
-// Folds `count` vectors that lie `stride` apart. Four chains hide the latency of each step.
-template <Fold kFold, class T, class Lanes>
-HWY_INLINE Vec<T> fold_vectors(const T* from, int64_t count, int64_t stride, Lanes lanes) {
-  Vec<T> chains[4];
-  for (Vec<T>& chain : chains) chain = splat(identity<kFold, T>());
-  int64_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    SPOOL_UNROLL
-    for (int j = 0; j < 4; ++j) {
-      chains[j] = combine<kFold>(chains[j], load(from + (i + j) * stride, lanes));
-    }
-  }
-  for (; i < count; ++i) chains[0] = combine<kFold>(chains[0], load(from + i * stride, lanes));
-  return combine<kFold>(combine<kFold>(chains[0], chains[1]), combine<kFold>(chains[2], chains[3]));
-}
-
-template <Fold kFold, class T>
-HWY_INLINE T fold_row(const T* from, int64_t count) {
-  const int64_t whole = count / kLanes<T>;
-  const int64_t rest = count % kLanes<T>;
-  const Vec<T> tail =
-      first_lanes(load(from + count - rest, rest), rest, splat(identity<kFold, T>()));
-  const Vec<T> lanes =
-      combine<kFold>(fold_vectors<kFold>(from, whole, kLanes<T>, AllLanes{}), tail);
-  if constexpr (kFold == Fold::Sum) return sum_of_lanes(lanes);
-  if (!hn::AllFalse(Tag<T>(), hn::IsNaN(lanes))) return std::numeric_limits<T>::quiet_NaN();
-  return hn::GetLane(kFold == Fold::Min ? hn::MinOfLanes(Tag<T>(), lanes)
-                                        : hn::MaxOfLanes(Tag<T>(), lanes));
-}
-
-// out[col] = the fold of from[row * stride + col] over the rows.
-template <Fold kFold, class T>
-void fold_block(void* out, const void* in, int64_t rows, int64_t cols, int64_t stride) {
-  T* to = static_cast<T*>(out);
-  const T* from = static_cast<const T*>(in);
-  if constexpr (std::is_floating_point_v<T>) {
-    if (stride == 1) {
-      *to = fold_row<kFold>(from, rows);
-      return;
-    }
-    for_lanes<T>(cols, [&](int64_t col, auto lanes) {
-      store(fold_vectors<kFold>(from + col, rows, stride, lanes), to + col, lanes);
-    });
-  } else {
-    for (int64_t col = 0; col < cols; ++col) {
-      T total = identity<kFold, T>();
-      for (int64_t row = 0; row < rows; ++row)
-        total = combine<kFold>(total, from[row * stride + col]);
-      to[col] = total;
-    }
-  }
-}
-
-template <Fold kFold>
-auto block_folder_for(DType compute) {
-  if constexpr (kFold == Fold::Sum) {
-    if (compute == DType::Complex64) return &fold_block<kFold, Complex64>;
-  }
-  if (compute == DType::Int64) return &fold_block<kFold, int64_t>;
-  return compute == DType::Float32 ? &fold_block<kFold, float> : &fold_block<kFold, double>;
-}
-
-}  // namespace
-
-auto block_folder(Fold fold, DType compute) {
-  if (fold == Fold::Sum) return block_folder_for<Fold::Sum>(compute);
-  return fold == Fold::Min ? block_folder_for<Fold::Min>(compute)
-                           : block_folder_for<Fold::Max>(compute);
-}
-
-}  // namespace spool::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace spool::kernels {
 namespace {
 
-// One level of the tree: folds a dense [outer, length, inner] to [outer, parts, inner].
-Array fold_level(Fold fold, const Array& x, int64_t outer, int64_t length, int64_t inner) {
-  const DType compute = compute_type(x.dtype());
-  const auto fold_block = SPOOL_DISPATCH(block_folder)(fold, compute);
-  const int64_t block_rows = inner == 1 ? 4096 : 64;
-  const int64_t block_cols = std::min<int64_t>(inner, 256);
-  const int64_t parts = std::max<int64_t>(1, ceil_div(length, block_rows));
-  const int64_t strips = ceil_div(inner, block_cols);
-  const int64_t block_size = std::min(length, block_rows) * block_cols;
-  const int64_t in_element = size_of(x.dtype());
-  const int64_t out_element = size_of(compute);
+// Cuts an [outer, length, inner] array into blocks, and so its length into parts. Folding each
+// block gives [outer, parts, inner], which is one level of the tree.
+class Blocks {
+ public:
+  struct Place {
+    int64_t result;  // Of the block's first result, in [outer, parts, inner].
+    int64_t line;    // The same in [outer, inner].
+    int64_t start;   // Of the block, along the length.
+  };
 
-  Array out = Array::empty({outer, parts, inner}, compute);
-  parallel_for(outer * parts * strips, grain_for(block_size), [&](int64_t begin, int64_t end) {
-    const Scratch<std::byte> converted(block_size * out_element);
-    for (int64_t block = begin; block < end; ++block) {
-      const int64_t col = block % strips * block_cols;
-      const int64_t row = block / strips % parts * block_rows;
-      const int64_t rows = std::min(block_rows, length - row);
-      const int64_t cols = std::min(block_cols, inner - col);
-      const int64_t first = (block / strips / parts * length + row) * inner + col;
-      Plane from{x.data() + first * in_element, x.dtype(), inner, 1};
-      if (x.dtype() != compute) {
-        const Plane buffer{converted.data(), compute, cols, 1};
-        copy_plane(buffer, std::exchange(from, buffer), rows, cols);
+  explicit Blocks(const Array& x)
+      : x_(x),
+        compute_(compute_type(x.dtype())),
+        each_row_(x.size(2) == 1),
+        buffered_(x.dtype() != compute_ || x.stride(each_row_ ? 1 : 2) != 1),
+        part_(each_row_ ? 4096 : 64),
+        width_(each_row_   ? part_ / std::clamp<int64_t>(x.size(1), 1, part_)
+               : buffered_ ? 128
+                           : 1024) {}
+
+  int64_t parts() const { return std::max<int64_t>(1, ceil_div(x_.size(1), part_)); }
+  Array empty_level(DType dtype) const {
+    return Array::empty({x_.size(0), parts(), x_.size(2)}, dtype);
+  }
+
+  void for_each(FunctionRef<void(const FoldBlock&, const Place&)> visit) const {
+    // The lines that a block takes side by side are those of the inner axis if there is one.
+    const int64_t across = each_row_ ? 0 : 2;
+    const int64_t strips = ceil_div(x_.size(across), width_);
+    const int64_t size = std::min(x_.size(1), part_) * std::min(x_.size(across), width_);
+    const int64_t count = (each_row_ ? 1 : x_.size(0)) * parts() * strips;
+    const int64_t parts = this->parts();
+    parallel_for(count, grain_for(size / 2 + 32), [&](int64_t begin, int64_t end) {
+      const Scratch<std::byte> buffer(buffered_ ? size * size_of(compute_) : 0);
+      for (int64_t i = begin; i < end; ++i) {
+        if (each_row_) {
+          visit_block(visit, buffer.data(), i / parts * width_, i % parts, 0, parts);
+        } else {
+          visit_block(visit, buffer.data(), i / strips / parts, i / strips % parts,
+                      i % strips * width_, parts);
+        }
       }
-      fold_block(out.data() + (block / strips * inner + col) * out_element, from.data, rows, cols,
-                 from.row_stride);
+    });
+  }
+
+ private:
+  void visit_block(FunctionRef<void(const FoldBlock&, const Place&)> visit, void* buffer,
+                   int64_t outer, int64_t part, int64_t inner, int64_t parts) const {
+    const int64_t start = part * part_;
+    const int64_t length = std::min(part_, x_.size(1) - start);
+    const int64_t rows = each_row_ ? std::min(width_, x_.size(0) - outer) : length;
+    const int64_t cols = each_row_ ? length : std::min(width_, x_.size(2) - inner);
+    const int64_t first =
+        length == 0 ? 0 : outer * x_.stride(0) + start * x_.stride(1) + inner * x_.stride(2);
+    const int64_t row_axis = each_row_ ? 0 : 1;
+    Plane from{x_.data() + first * size_of(x_.dtype()), x_.dtype(),
+               length == 0 ? 0 : x_.stride(row_axis), x_.stride(row_axis + 1)};
+    if (buffered_ && length > 0) {
+      const Plane converted{buffer, compute_, cols, 1};
+      copy_plane(converted, std::exchange(from, converted), rows, cols);
     }
+    visit({from.data, rows, cols, from.row_stride, each_row_},
+          {(outer * parts + part) * x_.size(2) + inner, outer * x_.size(2) + inner, start});
+  }
+
+  const Array& x_;
+  DType compute_;
+  bool each_row_;
+  bool buffered_;
+  int64_t part_;
+  int64_t width_;
+};
+
+// The fold that combines the results of `fold`.
+Fold next_level(Fold fold) { return fold == Fold::SumOfSquares ? Fold::Sum : fold; }
+
+// Folds [outer, length, inner] to [outer, 1, inner].
+Array fold_middle(Fold fold, const Array& x) {
+  const auto [outer, length, inner] = std::array{x.size(0), x.size(1), x.size(2)};
+  // Narrow rows would leave most lanes idle, so many are taken side by side as one.
+  constexpr int64_t kTogether = 64;
+  if (inner > 1 && inner < 32 && length >= 16 * kTogether && x.stride(1) == inner * x.stride(2)) {
+    const int64_t rest = length % kTogether;
+    const Array wide = x.view({outer, length / kTogether, kTogether * inner},
+                              x.strides().replaced(1, kTogether * x.stride(1)));
+    const Array totals = Array::empty({outer, kTogether + 1, inner}, compute_type(x.dtype()));
+    copy(totals.sliced(1, 0, kTogether),
+         *fold_middle(fold, wide).reshaped({outer, kTogether, inner}));
+    copy(totals.sliced(1, kTogether, 1), fold_middle(fold, x.sliced(1, length - rest, rest)));
+    return fold_middle(next_level(fold), totals);
+  }
+  const Blocks blocks(x);
+  Array out = blocks.empty_level(compute_type(x.dtype()));
+  const BlockFolder fold_block = block_folder(fold, out.dtype());
+  const int64_t element = size_of(out.dtype());
+  blocks.for_each([&](const FoldBlock& block, const Blocks::Place& place) {
+    fold_block(out.data() + place.result * element, block);
   });
-  return parts == 1 ? out : fold_level(fold, out, outer, parts, inner);
+  return blocks.parts() == 1 ? out : fold_middle(next_level(fold), out);
 }
 
-template <class T>
-void find_extremes(Fold fold, const Array& out, const Array& rows) {
-  const int64_t length = rows.shape().back();
-  parallel_for(out.numel(), grain_for(length * 8), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      const T* values = rows.data<T>() + row * length;
-      int64_t best = 0;
-      for (int64_t i = 1; i < length && !std::isnan(values[best]); ++i) {
-        const bool stays =
-            fold == Fold::Max ? values[best] >= values[i] : values[best] <= values[i];
-        if (!stays) best = i;
-      }
-      out.data<int64_t>()[row] = best;
-    }
-  });
+// `x` as [outer, length, inner], where the length is that of axes [first, last).
+Array in_three(const Array& x, int64_t first, int64_t last) {
+  const Shape& sizes = x.shape();
+  const Shape shape{sizes.slice(0, first).product(), sizes.slice(first, last).product(),
+                    sizes.slice(last, x.dim()).product()};
+  const std::optional<Array> view = x.reshaped(shape);
+  return view ? *view : *contiguous(x).reshaped(shape);
 }
 
 }  // namespace
 
 Array reduce(Fold fold, const Array& x, const Dims& axes) {
-  const DType compute = compute_type(x.dtype());
   Shape shape = x.shape();
   for (const int64_t axis : axes) shape[axis] = 1;
-  if (shape.product() == 0) return Array::empty(shape, compute);
+  if (shape.product() == 0) return Array::empty(shape, compute_type(x.dtype()));
 
-  Array values = x.is_dense() ? x : clone(x);
-  const Dims order = values.memory_order();
   // Axes that are neighbours in memory fold together, the innermost run of them first.
-  int64_t inner = 1;
-  for (int64_t i = order.size(); i > 0;) {
-    int64_t length = 1;
-    for (; i > 0 && shape[order[i - 1]] == 1; --i) length *= x.size(order[i - 1]);
-    int64_t outer = 1;
-    for (int64_t j = 0; j < i; ++j) outer *= x.size(order[j]);
-    if (length != 1 && outer > 0) values = fold_level(fold, values, outer, length, inner);
-    if (i > 0) inner *= x.size(order[--i]);
+  const Dims order = x.is_broadcast() ? Dims::iota(x.dim()) : x.memory_order();
+  Array values = x.permuted(order);
+  for (int64_t last = order.size(); last > 0; --last) {
+    int64_t first = last;
+    while (first > 0 && shape[order[first - 1]] == 1) --first;
+    if (values.shape().slice(first, last).product() != 1) {
+      Shape folded = values.shape();
+      std::fill(folded.begin() + first, folded.begin() + last, 1);
+      values = *fold_middle(fold, in_three(values, first, last)).reshaped(folded);
+      fold = next_level(fold);
+    }
+    last = first;
   }
-  values = values.view(shape, dense_strides(shape, order));
-  if (!values.shares_storage(x)) return with_dtype(values, compute);
-  Array result = Array::empty_like(values, compute);
-  copy(result, values);
-  return result;
+  if (values.shares_storage(x)) values = fold_middle(fold, in_three(values, 0, 0));
+  return values.view(shape, dense_strides(shape, order));
 }
 
 Array arg_reduce(Fold fold, const Array& x, int64_t axis) {
-  const Array moved = x.permuted(Dims::iota(x.dim()).erased(axis).joined({axis}));
-  const Array rows = with_layout(moved, contiguous_strides(moved.shape()), compute_type(x.dtype()));
-  Array out = Array::empty(x.shape().replaced(axis, 1), DType::Int64);
-  if (rows.dtype() == DType::Int64) find_extremes<int64_t>(fold, out, rows);
-  if (rows.dtype() == DType::Float32) find_extremes<float>(fold, out, rows);
-  if (rows.dtype() == DType::Float64) find_extremes<double>(fold, out, rows);
-  return out;
+  const Shape shape = x.shape().replaced(axis, 1);
+  if (shape.product() == 0) return Array::empty(shape, DType::Int64);
+  const Dims order = x.memory_order();
+  const int64_t position = std::ranges::find(order, axis) - order.begin();
+  const Array lines = in_three(x.permuted(order), position, position + 1);
+
+  const Array extremes = fold_middle(fold, lines);
+  const BlockSearcher search = block_searcher(extremes.dtype());
+  const int64_t element = size_of(extremes.dtype());
+  const Blocks blocks(lines);
+  Array found = blocks.empty_level(DType::Int64);
+  blocks.for_each([&](const FoldBlock& block, const Blocks::Place& place) {
+    search(found.data<int64_t>() + place.result, block, extremes.data() + place.line * element,
+           place.start);
+  });
+  if (blocks.parts() > 1) found = fold_middle(Fold::Min, found);
+  return found.view(shape, dense_strides(shape, order));
 }
 
 }  // namespace spool::kernels
-#endif

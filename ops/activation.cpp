@@ -1,67 +1,53 @@
-#include <spool/kernels/copy.hpp>
-#include <spool/kernels/softmax.hpp>
-#include <spool/kernels/unary.hpp>
+#include <numbers>
+#include <spool/kernels/activation.hpp>
 #include <spool/ops/internal/elementwise.hpp>
 
 namespace spool {
 namespace {
 
-struct Relu final : UnaryOp {
-  Relu() : UnaryOp("relu", kernels::relu, Keep::Output) {}
-  Tensor gradient(const Tensor& grad, const Tensor& y) override {
-    return activation_backward(Activation::ReLU, grad, y);
+struct Prelu final : BinaryOpOfBoth {
+  explicit Prelu(DType dtype) : BinaryOpOfBoth("prelu", kernels::prelu, dtype) {}
+  Tensor left_gradient(Arg grad) override {
+    const Tensor x = saved(0);
+    if (is_grad_enabled()) return where(x > 0, grad, grad * saved(1));
+    return map_unrecorded(kernels::prelu_backward, {grad.array(), x.array(), saved(1).array()}, x,
+                          x.dtype());
+  }
+  Tensor right_gradient(Arg grad) override {
+    const Tensor x = saved(0);
+    if (is_grad_enabled()) return where(x > 0, 0, grad * x);
+    return map_unrecorded(kernels::prelu_slope_backward, {grad.array(), x.array()}, x, x.dtype());
   }
 };
 
-struct Sigmoid final : UnaryOp {
-  Sigmoid() : UnaryOp("sigmoid", kernels::sigmoid, Keep::Output) {}
-  Tensor gradient(const Tensor& grad, const Tensor& y) override {
-    return is_grad_enabled() ? grad * y * (1 - y)
-                             : map_gradient(kernels::sigmoid_backward, grad, y);
-  }
-};
+Tensor clip(std::string_view op, const Tensor& x, double ceiling) {
+  check(ceiling >= 0, "{}: the ceiling {} is not zero or more", op, ceiling);
+  return clamp_between(op, x, 0, ceiling);
+}
 
-struct Softmax final : Function {
-  Softmax(std::string_view name, int64_t dim, bool logarithm)
-      : Function(name), dim(dim), logarithm(logarithm) {}
-  Tensors forward(const Tensors& in) override {
-    const Array x = as_rows(in[0]);
-    const Array y = Array::empty_like(x);
-    kernels::softmax(y, x, logarithm);
-    const Tensor out = from_rows(y);
-    save(out);
-    return {out};
-  }
-  Tensors backward(const Tensors& grads) override {
-    const Tensor& grad = grads[0];
-    const Tensor y = saved(0);
-    if (is_grad_enabled()) {
-      return {logarithm ? grad - exp(y) * sum(grad, dim, true)
-                        : y * (grad - sum(grad * y, dim, true))};
-    }
-    const Array rows = as_rows(y);
-    const Array out = Array::empty_like(rows);
-    kernels::softmax_backward(out, as_rows(grad), rows, logarithm);
-    return {from_rows(out)};
-  }
-  Attributes attributes() const override { return {{"dim", dim}}; }
+Tensor scaled_elu(std::string_view op, const Tensor& x, double alpha, double scale) {
+  const auto gradient = [alpha, scale](Arg grad, Arg x) {
+    // The inner `where` keeps an overflow on the unused side out of the next derivative.
+    return scale * grad * where(x <= 0, alpha * exp(where(x <= 0, x, 0)), 1);
+  };
+  return unary(x, {op,
+                   kernels::elu,
+                   Keep::Input,
+                   gradient,
+                   &kernels::elu_backward,
+                   {{"alpha", alpha}, {"scale", scale}}});
+}
 
-  Array as_rows(const Tensor& x) const {
-    return kernels::contiguous(x.array().permuted(Dims::iota(x.dim()).erased(dim).joined({dim})));
-  }
-  Tensor from_rows(const Array& rows) const {
-    return Tensor(rows.permuted(Dims::iota(rows.dim() - 1).inserted(dim, rows.dim() - 1)));
-  }
+Tensor gelu_gradient(Arg grad, Arg x) {
+  constexpr double kPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+  return grad * (0.5 + 0.5 * erf(x / std::numbers::sqrt2) + kPeak * x * exp(-0.5 * square(x)));
+}
 
-  int64_t dim;
-  bool logarithm;
-};
-
-Tensor apply_softmax(std::string_view op, const Tensor& x, int64_t dim, bool logarithm) {
-  check_floating(op, x);
-  if (x.dim() == 0) return reshape(apply_softmax(op, reshape(x, {1}), dim, logarithm), {});
-  return cast(apply<Softmax>({widened(x)}, op, normalize_axis(op, dim, x.dim()), logarithm),
-              x.dtype());
+Tensor gelu_tanh_gradient(Arg grad, Arg x) {
+  const Tensor bend = kernels::kGeluCubic * square(x);
+  const Tensor scaled = kernels::kGeluScale * x;
+  const Tensor gate = sigmoid(scaled * (1 + bend));
+  return grad * gate * (1 + (1 - gate) * scaled * (1 + 3 * bend));
 }
 
 }  // namespace
@@ -71,12 +57,104 @@ Tensor activation_backward(Activation activation, const Tensor& grad, const Tens
   return is_grad_enabled() ? where(y <= 0, 0, grad) : map_gradient(kernels::relu_backward, grad, y);
 }
 
-Tensor relu(const Tensor& x) { return apply<Relu>({x}); }
-Tensor sigmoid(const Tensor& x) { return apply<Sigmoid>({x}); }
-Tensor softmax(const Tensor& x, int64_t dim) { return apply_softmax("softmax", x, dim, false); }
+Tensor relu(const Tensor& x) {
+  const auto gradient = [](Arg grad, Arg y) {
+    return activation_backward(Activation::ReLU, grad, y);
+  };
+  return unary(x, {"relu", kernels::relu, Keep::Output, gradient});
+}
 
-Tensor log_softmax(const Tensor& x, int64_t dim) {
-  return apply_softmax("log_softmax", x, dim, true);
+Tensor relu6(const Tensor& x) {
+  return is_integer(x.dtype()) ? clamp(x, 0, 6) : clip("relu6", x, 6);
+}
+Tensor clipped_relu(const Tensor& x, double ceiling) { return clip("clipped_relu", x, ceiling); }
+
+Tensor leaky_relu(const Tensor& x, double negative_slope) {
+  const auto gradient = [negative_slope](Arg grad, Arg x) {
+    return where(x > 0, grad, grad * negative_slope);
+  };
+  return unary(x, {"leaky_relu",
+                   kernels::leaky_relu,
+                   Keep::Input,
+                   gradient,
+                   &kernels::leaky_relu_backward,
+                   {{"negative_slope", negative_slope}}});
+}
+
+Tensor prelu(const Tensor& x, const Tensor& weight) {
+  check_floating("prelu", x);
+  check_same_dtype("prelu", x, weight);
+  const int64_t channels = x.dim() > 1 ? x.size(1) : 1;
+  check(weight.dim() <= 1 && (weight.numel() == 1 || weight.numel() == channels),
+        "prelu: the weight is {}, but input {} needs [1] or [{}]", weight.shape(), x.shape(),
+        channels);
+  const Shape per_channel =
+      x.dim() > 1 ? Dims::filled(x.dim() - 1, 1).replaced(0, weight.numel()) : Shape();
+  return apply<Prelu>({x, reshape(weight, per_channel)}, x.dtype());
+}
+
+Tensor elu(const Tensor& x, double alpha) { return scaled_elu("elu", x, alpha, 1); }
+Tensor selu(const Tensor& x) {
+  return scaled_elu("selu", x, 1.6732632423543772, 1.0507009873554805);
+}
+
+Tensor gelu(const Tensor& x, std::string_view approximate) {
+  if (approximate == "tanh") {
+    return unary(x, {"gelu_tanh", kernels::gelu_tanh, Keep::Input, gelu_tanh_gradient,
+                     &kernels::gelu_tanh_backward});
+  }
+  check(approximate == "none", R"(gelu: the approximation "{}" is neither "none" nor "tanh")",
+        approximate);
+  return unary(x, {"gelu", kernels::gelu, Keep::Input, gelu_gradient, &kernels::gelu_backward});
+}
+
+Tensor silu(const Tensor& x) {
+  const auto gradient = [](Arg grad, Arg x) {
+    const Tensor gate = sigmoid(x);
+    return grad * gate * (1 + x * (1 - gate));
+  };
+  return unary(x, {"silu", kernels::silu, Keep::Input, gradient, &kernels::silu_backward});
+}
+
+Tensor mish(const Tensor& x) {
+  const auto gradient = [](Arg grad, Arg x) {
+    const Tensor gate = tanh(softplus(x));
+    return grad * (gate + x * sigmoid(x) * (1 - square(gate)));
+  };
+  return unary(x, {"mish", kernels::mish, Keep::Input, gradient, &kernels::mish_backward});
+}
+
+Tensor sigmoid(const Tensor& x) {
+  const auto gradient = [](Arg grad, Arg y) { return grad * y * (1 - y); };
+  return unary(x,
+               {"sigmoid", kernels::sigmoid, Keep::Output, gradient, &kernels::sigmoid_backward});
+}
+
+Tensor hardsigmoid(const Tensor& x) {
+  const auto gradient = [](Arg grad, Arg x) { return where(abs(x) < 3, grad / 6, 0); };
+  return unary(x, {"hardsigmoid", kernels::hardsigmoid, Keep::Input, gradient,
+                   &kernels::hardsigmoid_backward});
+}
+
+Tensor hardswish(const Tensor& x) {
+  const auto gradient = [](Arg grad, Arg x) {
+    return where(x <= -3, 0, grad * where(x < 3, x / 3 + 0.5, 1));
+  };
+  return unary(
+      x, {"hardswish", kernels::hardswish, Keep::Input, gradient, &kernels::hardswish_backward});
+}
+
+Tensor softplus(const Tensor& x, double beta, double threshold) {
+  check(beta != 0, "softplus: beta is zero");
+  const auto gradient = [beta, threshold](Arg grad, Arg x) {
+    return where(x * beta > threshold, grad, grad * sigmoid(x * beta));
+  };
+  return unary(x, {"softplus",
+                   kernels::softplus,
+                   Keep::Input,
+                   gradient,
+                   &kernels::softplus_backward,
+                   {{"beta", beta}, {"threshold", threshold}}});
 }
 
 }  // namespace spool

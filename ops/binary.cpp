@@ -6,64 +6,98 @@ namespace {
 
 struct Add final : BinaryOp {
   explicit Add(DType dtype) : BinaryOp("add", kernels::add, dtype) {}
-  Tensor left_gradient(const Tensor& grad) override { return grad; }
-  Tensor right_gradient(const Tensor& grad) override { return grad; }
+  Tensor left_gradient(Arg grad) override { return grad; }
+  Tensor right_gradient(Arg grad) override { return grad; }
 };
 
 struct Sub final : BinaryOp {
   explicit Sub(DType dtype) : BinaryOp("sub", kernels::sub, dtype) {}
-  Tensor left_gradient(const Tensor& grad) override { return grad; }
-  Tensor right_gradient(const Tensor& grad) override { return -grad; }
+  Tensor left_gradient(Arg grad) override { return grad; }
+  Tensor right_gradient(Arg grad) override { return -grad; }
 };
 
 struct Mul final : BinaryOp {
   explicit Mul(DType dtype) : BinaryOp("mul", kernels::mul, dtype) {}
-  void keep(const Tensor& a, const Tensor& b, const Tensor& /*y*/) override {
+  void keep(Arg a, Arg b, Arg /*y*/) override {
     save(needs_grad(1) ? a : Tensor());
     save(needs_grad(0) ? b : Tensor());
   }
-  Tensor left_gradient(const Tensor& grad) override { return grad * saved(1); }
-  Tensor right_gradient(const Tensor& grad) override { return grad * saved(0); }
+  Tensor left_gradient(Arg grad) override { return grad * conj(saved(1)); }
+  Tensor right_gradient(Arg grad) override { return grad * conj(saved(0)); }
 };
 
 struct Div final : BinaryOp {
   explicit Div(DType dtype) : BinaryOp("div", kernels::div, dtype) {}
-  void keep(const Tensor& /*a*/, const Tensor& b, const Tensor& y) override {
+  void keep(Arg /*a*/, Arg b, Arg y) override {
     save(b);
     save(needs_grad(1) ? y : Tensor());
   }
-  Tensor left_gradient(const Tensor& grad) override { return grad / saved(0); }
-  Tensor right_gradient(const Tensor& grad) override { return -grad * (saved(1) / saved(0)); }
+  Tensor left_gradient(Arg grad) override { return grad / conj(saved(0)); }
+  Tensor right_gradient(Arg grad) override { return -grad * conj(saved(1) / saved(0)); }
 };
 
-struct Where final : Function {
-  explicit Where(DType dtype) : Function("where"), dtype(dtype) {}
-  Tensors forward(const Tensors& in) override {
-    const Shape shape = broadcast_shapes("where", in[0].shape(),
-                                         broadcast_shapes("where", in[1].shape(), in[2].shape()));
-    const Array out = empty_for(shape, dtype, {in[1], in[2], in[0]});
-    kernels::map(kernels::where, out, {in[0].array(), in[1].array(), in[2].array()});
-    save(in[0]);
-    return {Tensor(out)};
+struct FloorDivide final : BinaryOp {
+  explicit FloorDivide(DType dtype) : BinaryOp("floor_divide", kernels::floor_divide, dtype) {}
+  Tensor left_gradient(Arg grad) override { return zero_gradient(grad); }
+  Tensor right_gradient(Arg grad) override { return zero_gradient(grad); }
+};
+
+// y = a - quotient * b, with the quotient rounded one way or another.
+struct Modulo final : BinaryOp {
+  using BinaryOp::BinaryOp;
+  void keep(Arg a, Arg b, Arg y) override {
+    if (needs_grad(1)) save(round((a - y) / b));
   }
-  Tensors backward(const Tensors& grads) override {
-    const auto part = [&](std::size_t i, const Operand& chosen, const Operand& other) {
-      if (!needs_grad(i)) return Tensor();
-      return cast(sum_to(where(saved(0), chosen, other), input_shape(i)), input_dtype(i));
-    };
-    return {Tensor(), part(1, grads[0], 0), part(2, 0, grads[0])};
+  Tensor left_gradient(Arg grad) override { return grad; }
+  Tensor right_gradient(Arg grad) override { return -grad * saved(0); }
+};
+
+struct SquaredDifference final : BinaryOpOfBoth {
+  explicit SquaredDifference(DType dtype)
+      : BinaryOpOfBoth("squared_difference", kernels::squared_difference, dtype) {}
+  Tensor left_gradient(Arg grad) override { return 2 * grad * (saved(0) - saved(1)); }
+  Tensor right_gradient(Arg grad) override { return 2 * grad * (saved(1) - saved(0)); }
+};
+
+// The larger or the smaller of two. At a tie each gets half the gradient.
+struct Choose final : BinaryOpOfBoth {
+  Choose(std::string_view name, bool larger, DType dtype)
+      : BinaryOpOfBoth(name, larger ? kernels::maximum : kernels::minimum, dtype), larger(larger) {}
+  Tensor left_gradient(Arg grad) override { return share(grad, larger ? 0 : 1); }
+  Tensor right_gradient(Arg grad) override { return share(grad, larger ? 1 : 0); }
+
+  // The gradient wherever operand `high` is not below the other.
+  Tensor share(Arg grad, std::size_t high) {
+    const Tensor a = cast(saved(high), grad.dtype());
+    const Tensor b = cast(saved(1 - high), grad.dtype());
+    if (is_grad_enabled()) return where(a < b, 0, where(a == b, grad / 2, grad));
+    return map_unrecorded(kernels::maximum_backward, {grad.array(), a.array(), b.array()}, grad,
+                          grad.dtype());
   }
 
-  DType dtype;
+  bool larger;
 };
+
+// The dtype of an op that has no meaning for bool.
+DType number_type(std::string_view op, const Operand& a, const Operand& b) {
+  const DType dtype = result_type(a, b);
+  check(dtype != DType::Bool, "{}: is not defined for bool", op);
+  return dtype;
+}
+
+DType division_type(std::string_view op, const Operand& a, const Operand& b) {
+  const DType dtype = number_type(op, a, b);
+  check(!is_integer(dtype) || a.numel() == 0 || all(b).item<bool>(),
+        "{}: an integer is divided by zero", op);
+  return dtype;
+}
 
 }  // namespace
 
 Tensor add(const Operand& a, const Operand& b) { return apply<Add>({a, b}, result_type(a, b)); }
 
 Tensor sub(const Operand& a, const Operand& b) {
-  check(result_type(a, b) != DType::Bool, "sub: is not defined for bool");
-  return apply<Sub>({a, b}, result_type(a, b));
+  return apply<Sub>({a, b}, number_type("sub", a, b));
 }
 
 Tensor mul(const Operand& a, const Operand& b) { return apply<Mul>({a, b}, result_type(a, b)); }
@@ -72,19 +106,47 @@ Tensor div(const Operand& a, const Operand& b) {
   return apply<Div>({a, b}, at_least_floating(result_type(a, b)));
 }
 
-Tensor eq(const Operand& a, const Operand& b) { return compare("eq", kernels::equal, a, b); }
-Tensor ne(const Operand& a, const Operand& b) { return compare("ne", kernels::not_equal, a, b); }
-Tensor lt(const Operand& a, const Operand& b) { return compare("lt", kernels::less, a, b); }
-Tensor le(const Operand& a, const Operand& b) { return compare("le", kernels::less_equal, a, b); }
-Tensor gt(const Operand& a, const Operand& b) { return compare("gt", kernels::greater, a, b); }
-Tensor ge(const Operand& a, const Operand& b) {
-  return compare("ge", kernels::greater_equal, a, b);
+Tensor add_n(const std::vector<Tensor>& tensors) {
+  check(!tensors.empty(), "add_n: the list of tensors is empty");
+  Tensor total = tensors.size() == 1 ? clone(tensors[0]) : tensors[0];
+  for (std::size_t i = 1; i < tensors.size(); ++i) {
+    broadcast_shapes("add_n", total.shape(), tensors[i].shape());
+    total = total + tensors[i];
+  }
+  return total;
 }
 
-Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
-  check(condition.dtype() == DType::Bool, "where: the condition is {}, not bool",
-        condition.dtype());
-  return apply<Where>({condition, a, b}, result_type(a, b));
+Tensor scaled_add(const Operand& c1, const Tensor& a, const Operand& c2, const Tensor& b) {
+  broadcast_shapes("scaled_add", broadcast_shapes("scaled_add", c1.shape(), a.shape()),
+                   broadcast_shapes("scaled_add", c2.shape(), b.shape()));
+  return c1 * a + c2 * b;
 }
+
+Tensor floor_divide(const Operand& a, const Operand& b) {
+  return apply<FloorDivide>({a, b}, division_type("floor_divide", a, b));
+}
+
+Tensor remainder(const Operand& a, const Operand& b) {
+  return apply<Modulo>({a, b}, "remainder", kernels::remainder, division_type("remainder", a, b));
+}
+
+Tensor fmod(const Operand& a, const Operand& b) {
+  return apply<Modulo>({a, b}, "fmod", kernels::fmod, division_type("fmod", a, b));
+}
+
+Tensor squared_difference(const Operand& a, const Operand& b) {
+  return apply<SquaredDifference>({a, b}, number_type("squared_difference", a, b));
+}
+
+Tensor larger_of(std::string_view op, const Operand& a, const Operand& b) {
+  return apply<Choose>({a, b}, op, true, result_type(a, b));
+}
+
+Tensor smaller_of(std::string_view op, const Operand& a, const Operand& b) {
+  return apply<Choose>({a, b}, op, false, result_type(a, b));
+}
+
+Tensor maximum(const Operand& a, const Operand& b) { return larger_of("maximum", a, b); }
+Tensor minimum(const Operand& a, const Operand& b) { return smaller_of("minimum", a, b); }
 
 }  // namespace spool

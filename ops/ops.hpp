@@ -4,6 +4,7 @@
 #include <spool/ops/assign.hpp>
 #include <spool/ops/batch_norm.hpp>
 #include <spool/ops/binary.hpp>
+#include <spool/ops/complex.hpp>
 #include <spool/ops/conv.hpp>
 #include <spool/ops/create.hpp>
 #include <spool/ops/cross_entropy.hpp>
@@ -21,6 +22,7 @@
 #include <spool/ops/reduce.hpp>
 #include <spool/ops/scatter.hpp>
 #include <spool/ops/sort.hpp>
+#include <spool/ops/special.hpp>
 #include <spool/ops/subscript.hpp>
 #include <spool/ops/unary.hpp>
 #include <spool/ops/view.hpp>

@@ -1,96 +1,97 @@
-#include <spool/kernels/copy.hpp>
-#include <spool/kernels/reduce.hpp>
-#include <spool/ops/internal/support.hpp>
+#include <spool/kernels/binary.hpp>
+#include <spool/ops/internal/elementwise.hpp>
+#include <spool/ops/internal/reduced.hpp>
 
 namespace spool {
 namespace {
 
 using kernels::Fold;
 
-// The axes that a reduction removes, and the shapes on either side of it.
-struct Reduced {
-  Reduced(std::string_view op, const Tensor& x, const Dims& dims, bool keepdim)
-      : axes(normalize_axes(op, dims, std::max<int64_t>(x.dim(), 1))), kept_shape(x.shape()) {
-    if (dims.empty() || x.dim() == 0) axes = Dims::iota(x.dim());
-    for (int64_t axis = 0; axis < x.dim(); ++axis) {
-      if (axes.contains(axis)) count *= std::exchange(kept_shape[axis], 1);
-      if (keepdim || !axes.contains(axis)) shape.push_back(kept_shape[axis]);
-    }
-  }
-
-  /// A kernel's result, which has kept_shape, as the op's output.
-  Tensor output(const Array& folded, DType dtype) const {
-    return reshape(Tensor(kernels::with_dtype(folded, dtype)), shape);
-  }
-
-  Dims axes;
-  Shape kept_shape;
-  Shape shape;
-  int64_t count = 1;
-};
-
 void check_ordered(std::string_view op, const Tensor& x, const Reduced& reduced) {
   check(x.dtype() != DType::Complex64, "{}: is not defined for {}", op, x.dtype());
   check(reduced.count > 0, "{}: axes {} of {} hold no element", op, reduced.axes, x.shape());
 }
 
-struct Sum final : Function {
+struct Sum final : ReductionOp {
   Sum(std::string_view name, const Reduced& reduced, bool average)
-      : Function(name), reduced(reduced), average(average) {}
+      : ReductionOp(name, reduced), average(average) {}
   Tensors forward(const Tensors& in) override {
-    const Tensor total(kernels::reduce(Fold::Sum, in[0].array(), reduced.axes));
+    const Tensor total = fold(Fold::Sum, in[0]);
     if (average) total /= reduced.count;
-    const DType dtype = is_differentiable(in[0].dtype()) ? in[0].dtype() : DType::Int64;
-    return {reduced.output(total.array(), dtype)};
+    return {output(total, total_type(in[0].dtype()))};
   }
   Tensors backward(const Tensors& grads) override {
-    const Tensor each = average ? grads[0] / reduced.count : grads[0];
-    return {broadcast_to(reshape(each, reduced.kept_shape), input_shape(0))};
+    return {broadcast_to(aligned(average ? grads[0] / reduced.count : grads[0]), input_shape(0))};
   }
-  Attributes attributes() const override { return {{"dims", reduced.axes}}; }
 
-  Reduced reduced;
   bool average;
 };
 
-struct Extreme final : Function {
-  Extreme(std::string_view name, Fold fold, const Reduced& reduced)
-      : Function(name), fold(fold), reduced(reduced) {}
+struct Prod final : ReductionOp {
+  explicit Prod(const Reduced& reduced) : ReductionOp("prod", reduced) {}
+  Tensors forward(const Tensors& in) override {
+    save(in[0]);
+    return {output(fold(Fold::Prod, in[0]), total_type(in[0].dtype()))};
+  }
+  // The product of all the others, one axis at a time. Dividing would fail at zeros.
+  Tensors backward(const Tensors& grads) override {
+    Tensor x = conj(saved(0));
+    Tensor result = aligned(grads[0]);
+    for (const int64_t axis : reduced.axes) {
+      result = result * cumprod(x, axis, {.exclusive = true}) *
+               cumprod(x, axis, {.exclusive = true, .reverse = true});
+      if (axis != reduced.axes.back()) x = prod(x, axis, true);
+    }
+    return {result};
+  }
+};
+
+struct Extreme final : ReductionOp {
+  Extreme(std::string_view name, Fold which, const Reduced& reduced)
+      : ReductionOp(name, reduced), which(which) {}
   Tensors forward(const Tensors& in) override {
     check_ordered(name(), in[0], reduced);
-    const Tensor y =
-        reduced.output(kernels::reduce(fold, in[0].array(), reduced.axes), in[0].dtype());
+    const Tensor y = output(fold(which, in[0]), in[0].dtype());
     save(in[0]);
     save(y);
     return {y};
   }
   Tensors backward(const Tensors& grads) override {
     const Tensor x = saved(0);
-    const Tensor chosen = where(x != x, true, x == reshape(saved(1), reduced.kept_shape));
-    const Tensor ties = sum(chosen, reduced.axes, true);
-    return {where(chosen, reshape(grads[0], reduced.kept_shape) / ties, 0)};
+    const Tensor chosen =
+        map_unrecorded(kernels::equal_or_nan, {x.array(), aligned(saved(1)).array()}, x, x.dtype());
+    const Tensor share = cast(aligned(grads[0]) / fold(Fold::Sum, chosen), x.dtype());
+    return {is_grad_enabled() ? chosen * share : chosen *= share};
   }
-  Attributes attributes() const override { return {{"dims", reduced.axes}}; }
 
-  Fold fold;
-  Reduced reduced;
+  Fold which;
 };
 
-struct ArgExtreme final : Function {
-  ArgExtreme(std::string_view name, Fold fold, const Reduced& reduced)
-      : Function(name), fold(fold), reduced(reduced) {}
+struct ArgExtreme final : ReductionOp {
+  ArgExtreme(std::string_view name, Fold which, const Reduced& reduced)
+      : ReductionOp(name, reduced), which(which) {}
   Tensors forward(const Tensors& in) override {
     check_ordered(name(), in[0], reduced);
     const bool whole = reduced.axes.size() != 1;
     const Tensor x = whole ? flatten(in[0]) : in[0];
-    return {reduced.output(kernels::arg_reduce(fold, x.array(), whole ? 0 : reduced.axes[0]),
-                           DType::Int64)};
+    return {output(Tensor(kernels::arg_reduce(which, x.array(), whole ? 0 : reduced.axes[0])),
+                   DType::Int64)};
   }
   Tensors backward(const Tensors& /*grads*/) override { return {}; }
-  Attributes attributes() const override { return {{"dims", reduced.axes}}; }
 
-  Fold fold;
-  Reduced reduced;
+  Fold which;
+};
+
+// Of no element at all, Min gives the largest int64 and Max the smallest.
+struct Quantifier final : ReductionOp {
+  Quantifier(std::string_view name, Fold which, const Reduced& reduced)
+      : ReductionOp(name, reduced), which(which) {}
+  Tensors forward(const Tensors& in) override {
+    return {output(fold(which, cast(in[0], DType::Bool)) > 0, DType::Bool)};
+  }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+
+  Fold which;
 };
 
 Tensor find_extreme(std::string_view op, Fold fold, const Tensor& x, std::optional<int64_t> dim,
@@ -102,6 +103,10 @@ Tensor find_extreme(std::string_view op, Fold fold, const Tensor& x, std::option
 
 Tensor sum(const Tensor& x, const Ints& dims, bool keepdim) {
   return apply<Sum>({x}, "sum", Reduced("sum", x, dims, keepdim), false);
+}
+
+Tensor prod(const Tensor& x, const Ints& dims, bool keepdim) {
+  return apply<Prod>({x}, Reduced("prod", x, dims, keepdim));
 }
 
 Tensor mean(const Tensor& x, const Ints& dims, bool keepdim) {
@@ -123,6 +128,28 @@ Tensor argmin(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
 
 Tensor argmax(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
   return find_extreme("argmax", Fold::Max, x, dim, keepdim);
+}
+
+Tensor all(const Tensor& x, const Ints& dims, bool keepdim) {
+  return apply<Quantifier>({x}, "all", Fold::Min, Reduced("all", x, dims, keepdim));
+}
+
+Tensor any(const Tensor& x, const Ints& dims, bool keepdim) {
+  return apply<Quantifier>({x}, "any", Fold::Max, Reduced("any", x, dims, keepdim));
+}
+
+bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
+  check(rtol >= 0 && atol >= 0, "allclose: rtol {} and atol {} must not be negative", rtol, atol);
+  broadcast_shapes("allclose", a.shape(), b.shape());
+  const NoGrad unrecorded;
+  const DType common = result_type(a, b);
+  const DType dtype = is_differentiable(common) ? kernels::compute_type(common) : DType::Float64;
+  const Tensor actual = cast(a, dtype);
+  const Tensor wanted = cast(b, dtype);
+  const Tensor error = abs(actual - wanted);
+  Tensor close = (actual == wanted) | (isfinite(error) & (error <= atol + rtol * abs(wanted)));
+  if (equal_nan) close = close | (isnan(actual) & isnan(wanted));
+  return all(close).item<bool>();
 }
 
 }  // namespace spool

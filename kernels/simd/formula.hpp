@@ -20,33 +20,44 @@
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
 
-/// F has a static function of `kInputs` arguments for each kind of number that it makes sense for:
-/// `real` on vectors of float or double, `integer` on int64_t, `complex` on Complex64.
-template <class F, std::size_t kInputs>
+/// F has a static function for each kind of number that it makes sense for: `real` on vectors of
+/// float or double, `integer` on int64_t, `complex` on Complex64. Each takes `kInputs` elements and
+/// then `kSettings` numbers that are the same throughout.
+template <class F, std::size_t kInputs, std::size_t kSettings = 0>
 class Elementwise {
  public:
   static RowKernel select(DType compute) {
-    return select_for(compute, std::make_index_sequence<kInputs>());
+    return select_for(compute, std::make_index_sequence<kInputs + kSettings>());
   }
 
  private:
+  template <std::size_t I, class T, class Lanes>
+  static HWY_INLINE Vec<T> vector_at(const T* from, T setting, int64_t i, Lanes lanes) {
+    return I < kInputs ? load(from + i, lanes) : splat(setting);
+  }
+
   template <class T, std::size_t... I>
-  static void row(void* out, const void* const* in, int64_t count) {
+  static HWY_FLATTEN void row(void* out, const void* const* in, int64_t count) {
     T* to = static_cast<T*>(out);
     const std::array from{static_cast<const T*>(in[I])...};
+    const std::array settings{(I < kInputs ? T() : *from[I])...};
     if constexpr (std::is_floating_point_v<T>) {
-      for_lanes<T>(count, [to, from](int64_t i, auto lanes) {
-        store(F::real(load(from[I] + i, lanes)...), to + i, lanes);
+      for_lanes<T>(count, [to, from, settings](int64_t i, auto lanes) {
+        store(F::real(vector_at<I>(from[I], settings[I], i, lanes)...), to + i, lanes);
       });
-    } else if constexpr (std::is_integral_v<T>) {
-      for (int64_t i = 0; i < count; ++i) to[i] = static_cast<T>(F::integer(from[I][i]...));
     } else {
-      for (int64_t i = 0; i < count; ++i) to[i] = F::complex(from[I][i]...);
+      for (int64_t i = 0; i < count; ++i) {
+        if constexpr (std::is_integral_v<T>) {
+          to[i] = static_cast<T>(F::integer((I < kInputs ? from[I][i] : settings[I])...));
+        } else {
+          to[i] = F::complex((I < kInputs ? from[I][i] : settings[I])...);
+        }
+      }
     }
   }
 
   template <std::size_t... I>
-  static RowKernel select_for(DType compute, std::index_sequence<I...> /*inputs*/) {
+  static RowKernel select_for(DType compute, std::index_sequence<I...> /*arguments*/) {
     if constexpr (requires(const Vec<float>* x) { F::real(x[I]...); }) {
       if (compute == DType::Float32) return row<float, I...>;
       if (compute == DType::Float64) return row<double, I...>;
@@ -60,6 +71,12 @@ class Elementwise {
     return nullptr;
   }
 };
+
+/// A constant in every lane of a vector like `model`.
+template <class V>
+HWY_INLINE V like(V /*model*/, double value) {
+  return constant<V>(value);
+}
 
 /// One where `mask` is set and zero elsewhere, which is how formulas return truth.
 template <class V, class Mask>

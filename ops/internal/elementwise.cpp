@@ -24,21 +24,48 @@ struct Compare final : Function {
   DType dtype;
 };
 
+class Unary final : public Function {
+ public:
+  explicit Unary(UnaryRule rule) : Function(rule.name), rule_(std::move(rule)) {
+    std::ranges::transform(rule_.settings, values_.begin(), &Setting::value);
+  }
+
+  Tensors forward(const Tensors& in) override {
+    const Array& x = in[0].array();
+    const DType dtype =
+        rule_.formula.supports(x.dtype()) ? x.dtype() : at_least_floating(x.dtype());
+    check(rule_.formula.supports(dtype), "{}: is not defined for {}", name(), x.dtype());
+    Tensor y(Array::empty_like(x, rule_.result.value_or(dtype)));
+    kernels::map(rule_.formula, y.array(), {x}, dtype, settings());
+    if (rule_.keep != Keep::Nothing) save(rule_.keep == Keep::Input ? in[0] : y);
+    return {std::move(y)};
+  }
+
+  Tensors backward(const Tensors& grads) override {
+    if (!rule_.gradient) return {zero_gradient(grads[0])};
+    const Tensor kept = rule_.keep == Keep::Nothing ? Tensor() : saved(0);
+    if (rule_.fused_gradient == nullptr || is_grad_enabled()) {
+      return {rule_.gradient(grads[0], kept)};
+    }
+    return {map_gradient(*rule_.fused_gradient, grads[0], kept, settings())};
+  }
+
+  Attributes attributes() const override {
+    Attributes all;
+    for (const Setting& setting : rule_.settings) all.push_back({setting.name, setting.value});
+    return all;
+  }
+
+ private:
+  std::span<const double> settings() const { return {values_.data(), rule_.settings.size()}; }
+
+  UnaryRule rule_;
+  std::array<double, kMaxSettings> values_{};
+};
+
 }  // namespace
 
-Tensors UnaryOp::forward(const Tensors& in) {
-  const Array& x = in[0].array();
-  const DType dtype = formula_.supports(x.dtype()) ? x.dtype() : at_least_floating(x.dtype());
-  check_supported(name(), formula_, dtype);
-  Tensor y(Array::empty_like(x, dtype));
-  kernels::map(formula_, y.array(), {x});
-  if (keep_ != Keep::Nothing) save(keep_ == Keep::Input ? in[0] : y);
-  return {std::move(y)};
-}
-
-Tensors UnaryOp::backward(const Tensors& grads) {
-  return {gradient(grads[0], keep_ == Keep::Nothing ? Tensor() : saved(0))};
-}
+Tensor unary(const Tensor& x, UnaryRule rule) { return apply<Unary>({x}, std::move(rule)); }
 
 Tensors BinaryOp::forward(const Tensors& in) {
   Tensor y = map_binary(name(), formula_, in, dtype_, dtype_);
@@ -62,6 +89,23 @@ Tensor compare(std::string_view name, const kernels::Formula& formula, const Ope
   const bool narrow = is_floating(dtype) && dtype < DType::Float32;
   return apply<Compare>(narrow ? Tensors{cast(a, dtype), cast(b, dtype)} : Tensors{a, b}, name,
                         formula, dtype);
+}
+
+Tensor map_unrecorded(const kernels::Formula& formula,
+                      std::initializer_list<kernels::ArrayRef> inputs, const Tensor& model,
+                      DType result, std::span<const double> settings) {
+  Array out = Array::empty_like(model.array(), result);
+  kernels::map(formula, out, inputs, model.dtype(), settings);
+  return Tensor(std::move(out));
+}
+
+Tensor zero_gradient(const Tensor& grad) {
+  return is_grad_enabled() ? where(zeros({}, DType::Bool), grad, 0) : zeros_like(grad);
+}
+
+Tensor quotient_or_zero(const Tensor& a, const Tensor& b) {
+  const Tensor zero = b == 0;
+  return where(zero, 0, a / where(zero, 1, b));
 }
 
 }  // namespace spool

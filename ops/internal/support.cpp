@@ -71,9 +71,10 @@ Array reuse_or_empty_like(const Tensor& grad, const Array& like) {
   return reusable ? grad.array() : Array::empty_like(like, grad.dtype());
 }
 
-Tensor map_gradient(const kernels::Formula& formula, const Tensor& grad, const Tensor& saved) {
+Tensor map_gradient(const kernels::Formula& formula, const Tensor& grad, const Tensor& saved,
+                    std::span<const double> settings) {
   Array out = reuse_or_empty_like(grad, saved.array());
-  kernels::map(formula, out, {grad.array(), saved.array()});
+  kernels::map(formula, out, {grad.array(), saved.array()}, out.dtype(), settings);
   return Tensor(std::move(out));
 }
 

@@ -43,7 +43,8 @@ Array reuse_or_empty_like(const Tensor& grad, const Array& like);
 
 /// `formula(grad, saved)` outside the tape, in `grad`'s buffer if that is free. For fused
 /// backwards.
-Tensor map_gradient(const kernels::Formula& formula, const Tensor& grad, const Tensor& saved);
+Tensor map_gradient(const kernels::Formula& formula, const Tensor& grad, const Tensor& saved,
+                    std::span<const double> settings = {});
 
 /// Undoes a broadcast for a gradient: sums `grad` down to `shape`.
 Tensor sum_to(const Tensor& grad, const Shape& shape);
