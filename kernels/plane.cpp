@@ -1,3 +1,4 @@
+#include <bit>
 #include <cstring>
 #include <spool/kernels/plane.hpp>
 
@@ -15,6 +16,16 @@ HWY_INLINE To converted(From value) {
   } else if constexpr (std::is_same_v<From, Complex64>) {
     if constexpr (std::is_same_v<To, bool>) return value != Complex64();
     return converted<To>(value.real());
+  } else if constexpr (std::is_same_v<From, BFloat16>) {
+    // This and the next are BFloat16's own conversions, in a form that vectorises.
+    return converted<To>(std::bit_cast<float>(std::uint32_t{value.bits} << 16U));
+  } else if constexpr (std::is_same_v<To, BFloat16>) {
+    const auto bits = std::bit_cast<std::uint32_t>(converted<float>(value));
+    const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
+    const std::uint32_t rounded = is_nan ? bits | 0x400000U : bits + 0x7fffU + (bits >> 16U & 1U);
+    To narrow;
+    narrow.bits = static_cast<std::uint16_t>(rounded >> 16U);
+    return narrow;
   } else if constexpr (std::is_class_v<From> || std::is_class_v<To>) {
     const auto single = static_cast<float>(value);
     if constexpr (std::is_class_v<To>) {
@@ -29,6 +40,28 @@ HWY_INLINE To converted(From value) {
   }
 }
 
+// Converts the whole vectors of a row that the CPU has an instruction for, and says how far it got.
+template <class To, class From>
+HWY_INLINE int64_t convert_halves([[maybe_unused]] To* out, [[maybe_unused]] const From* in,
+                                  [[maybe_unused]] int64_t count) {
+  int64_t i = 0;
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  using Half = hwy::float16_t;
+  [[maybe_unused]] const hn::Rebind<Half, Tag<float>> halves;
+  if constexpr (std::is_same_v<To, float> && std::is_same_v<From, Float16>) {
+    for (; i + kLanes<float> <= count; i += kLanes<float>) {
+      store(hn::PromoteTo(Tag<float>(), hn::LoadU(halves, reinterpret_cast<const Half*>(in + i))),
+            out + i);
+    }
+  } else if constexpr (std::is_same_v<To, Float16> && std::is_same_v<From, float>) {
+    for (; i + kLanes<float> <= count; i += kLanes<float>) {
+      hn::StoreU(hn::DemoteTo(halves, load(in + i)), halves, reinterpret_cast<Half*>(out + i));
+    }
+  }
+#endif
+  return i;
+}
+
 template <class To, class From>
 void copy_elements(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
   const int64_t to_step = to.col_stride;
@@ -37,7 +70,9 @@ void copy_elements(const Plane& to, const Plane& from, int64_t rows, int64_t col
     To* HWY_RESTRICT out = static_cast<To*>(to.data) + row * to.row_stride;
     const From* HWY_RESTRICT in = static_cast<const From*>(from.data) + row * from.row_stride;
     if (to_step == 1 && from_step == 1) {
-      for (int64_t col = 0; col < cols; ++col) out[col] = converted<To>(in[col]);
+      for (int64_t col = convert_halves(out, in, cols); col < cols; ++col) {
+        out[col] = converted<To>(in[col]);
+      }
     } else if (to_step == 1 && from_step == 0) {
       const To value = converted<To>(*in);
       for (int64_t col = 0; col < cols; ++col) out[col] = value;

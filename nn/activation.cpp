@@ -1,6 +1,6 @@
 #include <spool/nn/activation.hpp>
 #include <spool/ops/activation.hpp>
-#include <spool/ops/unary.hpp>
+#include <spool/ops/special.hpp>
 
 namespace spool::nn {
 

@@ -2,13 +2,13 @@
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
+#include <spool/kernels/activation.hpp>
 #include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/plane.hpp>
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/product/dots.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
-#include <spool/kernels/unary.hpp>
 
 namespace spool::kernels {
 namespace {

@@ -29,9 +29,9 @@ Tensor widened(const Tensor& x);
 /// The dtype that PyTorch gives `a + b`.
 DType result_type(const Operand& a, const Operand& b);
 
-/// `dtype` if it can hold fractions, else float32.
+/// float32 for bool and integers, which hold no fractions; else `dtype`.
 constexpr DType at_least_floating(DType dtype) {
-  return is_differentiable(dtype) ? dtype : DType::Float32;
+  return dtype <= DType::Int64 ? DType::Float32 : dtype;
 }
 
 /// An uninitialised array of `shape`, laid out like the first of `inputs` that fills that shape.
