@@ -2,6 +2,7 @@
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/ops/internal/elementwise.hpp>
 #include <spool/ops/internal/indexing.hpp>
 #include <spool/ops/internal/write.hpp>
 
@@ -144,6 +145,12 @@ const Tensor& operator*=(const Tensor& target, const Operand& value) {
 
 const Tensor& operator/=(const Tensor& target, const Operand& value) {
   kDivideBy.in_place(target, value);
+  return target;
+}
+
+const Tensor& operator%=(const Tensor& target, const Operand& value) {
+  check_supported("operator%=", kernels::remainder, division_type("operator%=", target, value));
+  Compound{"operator%=", kernels::remainder, remainder}.in_place(target, value);
   return target;
 }
 

@@ -20,5 +20,6 @@ const Tensor& operator+=(const Tensor& target, const Operand& value);
 const Tensor& operator-=(const Tensor& target, const Operand& value);
 const Tensor& operator*=(const Tensor& target, const Operand& value);
 const Tensor& operator/=(const Tensor& target, const Operand& value);
+const Tensor& operator%=(const Tensor& target, const Operand& value);
 
 }  // namespace spool

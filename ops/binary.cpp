@@ -85,14 +85,14 @@ DType number_type(std::string_view op, const Operand& a, const Operand& b) {
   return dtype;
 }
 
+}  // namespace
+
 DType division_type(std::string_view op, const Operand& a, const Operand& b) {
   const DType dtype = number_type(op, a, b);
   check(!is_integer(dtype) || a.numel() == 0 || all(b).item<bool>(),
         "{}: an integer is divided by zero", op);
   return dtype;
 }
-
-}  // namespace
 
 Tensor add(const Operand& a, const Operand& b) { return apply<Add>({a, b}, result_type(a, b)); }
 

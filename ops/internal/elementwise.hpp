@@ -81,6 +81,10 @@ Tensor map_unrecorded(const kernels::Formula& formula,
                       std::initializer_list<kernels::ArrayRef> inputs, const Tensor& model,
                       DType result, std::span<const double> settings = {});
 
+/// The dtype of a floor division or a remainder. Throws, naming `op`, for bool and for an integer
+/// divided by zero.
+DType division_type(std::string_view op, const Operand& a, const Operand& b);
+
 /// The gradient of a step function: zeros, which stay on the tape as `grad` does.
 Tensor zero_gradient(const Tensor& grad);
 
