@@ -46,7 +46,7 @@ struct FloorDivide final : BinaryOp {
 struct Modulo final : BinaryOp {
   using BinaryOp::BinaryOp;
   void keep(Arg a, Arg b, Arg y) override {
-    if (needs_grad(1)) save(round((a - y) / b));
+    if (needs_grad(1)) save(round((widened(a) - where(b == 0, 0, y)) / b));
   }
   Tensor left_gradient(Arg grad) override { return grad; }
   Tensor right_gradient(Arg grad) override { return -grad * saved(0); }

@@ -53,8 +53,10 @@ OPS = [
     each("clamp", torch.clamp, with_reals((-2, 0), (0.5, 2)), signed_zeros=False),
     *(
         each(name, getattr(functional, name), gradients=FINITE, signed_zeros=False)
-        for name in ["relu", "relu6", "selu", "silu", "mish", "hardsigmoid", "hardswish"]
+        for name in ["relu", "relu6", "selu", "silu", "mish", "hardswish"]
     ),
+    # PyTorch's float64 gradient uses a float32 sixth.
+    each("hardsigmoid", functional.hardsigmoid, dtypes=(torch.float32, torch.bfloat16)),
     each("leaky_relu", functional.leaky_relu, with_reals((0, 2))),
     each("elu", functional.elu, with_reals((0.5, 2)), gradients=FINITE, signed_zeros=False),
     each("softplus", functional.softplus, with_reals((0.5, 2), (1, 20)), gradients=FINITE),
