@@ -80,7 +80,21 @@ HWY_INLINE V mass_below(V x, const math::Normal<V>& normal) {
 }
 
 struct Gelu : Elementwise<Gelu, 1> {
-  static auto real(auto x) { return x * mass_below(x, math::normal(x)); }
+  static Vec<double> real(Vec<double> x) { return x * mass_below(x, math::normal(x)); }
+  // Half the work of math::normal, with an error that is small beside |x| rather than the result.
+  static Vec<float> real(Vec<float> x) {
+    // Minimax fits: of the base-2 logarithm of the mass beyond |x|, and of 2^r on [-0.5, 0.5].
+    constexpr std::array kLogTail{-0.999999464,    -1.15112948,    -0.459027141,
+                                  -0.0529998653,   0.00773317087,  -0.000607057475,
+                                  -8.44633905e-06, 5.33566117e-06, -2.55067789e-07};
+    constexpr std::array kPower{1.00000012,   0.693146944,   0.240221202,
+                                0.0555071309, 0.00967554096, 0.00132764713};
+    const auto size = hn::Min(hn::Abs(x), like(x, 15));
+    const auto exponent = math::polynomial(size, kLogTail);
+    const auto whole = math::rounded_product(exponent, 1);
+    const auto tail = math::ldexp(math::polynomial(exponent - whole, kPower), whole);
+    return hn::NegMulAdd(size, tail, rectified(x));
+  }
 };
 
 struct GeluBackward : Elementwise<GeluBackward, 2> {

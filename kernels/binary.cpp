@@ -13,18 +13,21 @@ namespace {
 using std::uint64_t;
 
 struct Add : Elementwise<Add, 2> {
+  static constexpr DType kNarrowest = DType::UInt8;
   static auto real(auto a, auto b) { return a + b; }
   static uint64_t integer(uint64_t a, uint64_t b) { return a + b; }
   static Complex64 complex(Complex64 a, Complex64 b) { return a + b; }
 };
 
 struct Sub : Elementwise<Sub, 2> {
+  static constexpr DType kNarrowest = DType::UInt8;
   static auto real(auto a, auto b) { return a - b; }
   static uint64_t integer(uint64_t a, uint64_t b) { return a - b; }
   static Complex64 complex(Complex64 a, Complex64 b) { return a - b; }
 };
 
 struct Mul : Elementwise<Mul, 2> {
+  static constexpr DType kNarrowest = DType::Bool;
   static auto real(auto a, auto b) { return a * b; }
   static uint64_t integer(uint64_t a, uint64_t b) { return a * b; }
   // Spelled out, because std::complex's rescue of infinities keeps the loop from vectorising.
@@ -97,11 +100,13 @@ struct SquaredDifference : Elementwise<SquaredDifference, 2> {
 };
 
 struct Minimum : Elementwise<Minimum, 2> {
+  static constexpr DType kNarrowest = DType::Bool;
   static auto real(auto a, auto b) { return min_or_nan(a, b); }
   static int64_t integer(int64_t a, int64_t b) { return std::min(a, b); }
 };
 
 struct Maximum : Elementwise<Maximum, 2> {
+  static constexpr DType kNarrowest = DType::Bool;
   static auto real(auto a, auto b) { return max_or_nan(a, b); }
   static int64_t integer(int64_t a, int64_t b) { return std::max(a, b); }
 };

@@ -9,12 +9,14 @@ namespace spool::kernels::HWY_NAMESPACE {
 namespace {
 
 struct Equal : Elementwise<Equal, 2> {
+  static constexpr DType kNarrowest = DType::Bool;
   static auto real(auto a, auto b) { return indicator<decltype(a)>(a == b); }
   static bool integer(int64_t a, int64_t b) { return a == b; }
   static float complex(Complex64 a, Complex64 b) { return a == b ? 1 : 0; }
 };
 
 struct NotEqual : Elementwise<NotEqual, 2> {
+  static constexpr DType kNarrowest = DType::Bool;
   static auto real(auto a, auto b) { return indicator<decltype(a)>(hn::Not(a == b)); }
   static bool integer(int64_t a, int64_t b) { return a != b; }
   static float complex(Complex64 a, Complex64 b) { return a != b ? 1 : 0; }

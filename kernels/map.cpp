@@ -2,6 +2,7 @@
 #include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/map.hpp>
 #include <spool/kernels/tiling.hpp>
+#include <utility>
 
 namespace spool::kernels {
 namespace {
@@ -9,6 +10,15 @@ namespace {
 using Arrays = std::span<const Array* const>;  // The output, then the inputs.
 
 using Arguments = std::array<const void*, Tiling::kMaxArrays>;  // The inputs, then the settings.
+
+// Whether `dtype`, which is bool or an integer, can hold every element of `array`.
+bool holds_only(const Array& array, DType dtype) {
+  if (array.dtype() <= dtype) return true;
+  if (array.dtype() != DType::Int64 || array.numel() != 1) return false;
+  const int64_t value = *array.data<int64_t>();
+  if (dtype == DType::Int32) return std::in_range<int32_t>(value);
+  return dtype == DType::UInt8 && std::in_range<uint8_t>(value);
+}
 
 bool are_one_row(Arrays arrays, DType compute) {
   const Array& out = *arrays[0];
@@ -91,7 +101,10 @@ void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRe
   std::array<const Array*, Tiling::kMaxArrays> list{&out};
   std::ranges::transform(inputs, list.begin() + 1, &ArrayRef::array);
   const Arrays arrays(list.data(), inputs.size() + 1);
-  const DType compute = compute_type(dtype);
+  const bool native =
+      dtype < DType::Int64 && formula.select(dtype) != nullptr &&
+      std::ranges::all_of(arrays, [&](const Array* array) { return holds_only(*array, dtype); });
+  const DType compute = native ? dtype : compute_type(dtype);
   const RowKernel kernel = formula.select(compute);
 
   Arguments arguments{};

@@ -167,8 +167,10 @@ void copy_plane(const Plane& to, const Plane& from, int64_t rows, int64_t cols) 
     if (to.dtype == DType::Float32) return copy_reals<float>(to, from, rows, cols);
     if (to.dtype == DType::Float64) return copy_reals<double>(to, from, rows, cols);
   }
+  // Compilers vectorise loads of bytes, but not of bools.
+  const DType source = from.dtype == DType::Bool ? DType::UInt8 : from.dtype;
   const auto copy = visit_dtype(to.dtype, [&]<class To> {
-    return visit_dtype(from.dtype, []<class From> { return &copy_elements<To, From>; });
+    return visit_dtype(source, []<class From> { return &copy_elements<To, From>; });
   });
   copy(to, from, rows, cols);
 }

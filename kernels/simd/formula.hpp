@@ -26,6 +26,10 @@ namespace spool::kernels::HWY_NAMESPACE {
 template <class F, std::size_t kInputs, std::size_t kSettings = 0>
 class Elementwise {
  public:
+  /// A formula lowers this to UInt8 to get loops of their own for the narrow integers, or to Bool
+  /// if it also maps zeros and ones to zeros and ones.
+  static constexpr DType kNarrowest = DType::Int64;
+
   static RowKernel select(DType compute) {
     return select_for(compute, std::make_index_sequence<kInputs + kSettings>());
   }
@@ -64,6 +68,10 @@ class Elementwise {
     }
     if constexpr (requires(const int64_t* x) { F::integer(x[I]...); }) {
       if (compute == DType::Int64) return row<int64_t, I...>;
+      if constexpr (F::kNarrowest <= DType::UInt8) {
+        if (compute == DType::Int32) return row<int32_t, I...>;
+        if (compute >= F::kNarrowest && compute <= DType::UInt8) return row<uint8_t, I...>;
+      }
     }
     if constexpr (requires(const Complex64* x) { F::complex(x[I]...); }) {
       if (compute == DType::Complex64) return row<Complex64, I...>;

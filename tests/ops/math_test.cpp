@@ -201,6 +201,23 @@ TEST_CASE("dtypes are promoted as in PyTorch") {
   }
 }
 
+TEST_CASE("narrow integers wrap around, but are compared with numbers in full") {
+  const Tensor bytes = tensor<uint8_t>({200, 44});
+  check_values(bytes + bytes, {144, 88});
+  check_values(bytes * 3, {88, 132});
+  check_values(bytes == 300, {0, 0});
+  check_values(maximum(bytes, -1), {200, 44});
+  check_values(tensor({INT32_MAX}) + 1, {INT32_MIN}, 0);
+  check_values((bytes > 0) + (bytes > 0), {1, 1});
+}
+
+TEST_CASE("gelu is accurate in both tails") {
+  const Tensor x = concat({arange(-20, 20, 1.0 / 64), tensor({-1e30F, 1e30F, 1e-30F})});
+  const Tensor wide = cast(x, DType::Float64);
+  const Tensor exact = wide * (1 + erf(wide / std::sqrt(2.0))) / 2;
+  for_each_simd_target([&] { CHECK(allclose(gelu(x), exact, 1e-6, 1e-7)); });
+}
+
 TEST_CASE("compound assignment works in place and keeps the dtype") {
   const Tensor x = tensor({7, -7});
   ((x += 3) *= 2) -= tensor({1, 2});
@@ -230,6 +247,4 @@ TEST_CASE("complex gradients are conjugated") {
   check_values(concat({real(product), imag(product)}), {20, 40});
   const Tensor quotient = grad({real(1 / z)}, {z})[0];
   check_values(concat({real(quotient), imag(conj(quotient))}), {0.12, 0.16});
-  check_error([] { imag(ones({1})); }, {"imag", "float32"});
-  check_error([&] { complex(z, 1); }, {"complex", "must be real"});
 }

@@ -209,6 +209,29 @@ void add_binary_rows(OpTable& table) {
   table.add_error("where", [] { where(ones({2}), 1, 2); }, {"float32", "bool"});
 }
 
+// complex64 is too coarse for finite differences, so math_test.cpp and the peer test have the
+// gradients.
+void add_complex_rows(OpTable& table) {
+  const auto add = [&](const char* op, Tensor (*run)(In), double (*expected)(double, double)) {
+    table.add({op,
+               "of broadcast parts",
+               {constant(-2, 2, {3, 5}), constant(-2, 2, {5})},
+               [run](const Inputs& in) { return run(complex(in[0], in[1])); },
+               [expected](const Refs& in) {
+                 return elementwise(in, [&](const auto& x) { return expected(x[0], x[1]); });
+               }});
+  };
+  add(
+      "complex", [](In z) { return imag(z * Complex64(0, 1)); },
+      [](double re, double /*im*/) { return re; });
+  add("real", real, [](double re, double /*im*/) { return re; });
+  add("imag", imag, [](double /*re*/, double im) { return im; });
+  add("conj", [](In z) { return imag(conj(z)); }, [](double /*re*/, double im) { return -im; });
+  table.add_error("imag", [] { imag(ones({1})); }, {"float32"});
+  table.add_error("complex", [] { complex(ones({1}, DType::Complex64), 1); }, {"must be real"});
+}
+
+const OpFamily complex_family("complex", add_complex_rows);
 const OpFamily unary_family("unary", add_unary_rows);
 const OpFamily activation_family("activation", add_activation_rows);
 const OpFamily binary_family("binary", add_binary_rows);
