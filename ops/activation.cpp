@@ -35,7 +35,7 @@ Tensor scaled_elu(std::string_view op, const Tensor& x, double alpha, double sca
                    Keep::Input,
                    gradient,
                    &kernels::elu_backward,
-                   {{"alpha", alpha}, {"scale", scale}}});
+                   {Setting{"alpha", alpha}, Setting{"scale", scale}}});
 }
 
 Tensor gelu_gradient(Arg grad, Arg x) {
@@ -78,7 +78,7 @@ Tensor leaky_relu(const Tensor& x, double negative_slope) {
                    Keep::Input,
                    gradient,
                    &kernels::leaky_relu_backward,
-                   {{"negative_slope", negative_slope}}});
+                   {Setting{"negative_slope", negative_slope}}});
 }
 
 Tensor prelu(const Tensor& x, const Tensor& weight) {
@@ -154,7 +154,7 @@ Tensor softplus(const Tensor& x, double beta, double threshold) {
                    Keep::Input,
                    gradient,
                    &kernels::softplus_backward,
-                   {{"beta", beta}, {"threshold", threshold}}});
+                   {Setting{"beta", beta}, Setting{"threshold", threshold}}});
 }
 
 }  // namespace spool

@@ -34,7 +34,8 @@ Tensor pow_by_number(const Tensor& x, double exponent) {
     return exponent == 0 ? zero_gradient(grad) : grad * (exponent * pow_by_number(x, exponent - 1));
   };
   const kernels::Formula& formula = exponent == 3 ? kernels::cube : kernels::pow_by_setting;
-  return unary(x, {"pow", formula, Keep::Input, gradient, nullptr, {{"exponent", exponent}}});
+  return unary(x,
+               {"pow", formula, Keep::Input, gradient, nullptr, {Setting{"exponent", exponent}}});
 }
 
 }  // namespace

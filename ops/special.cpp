@@ -20,7 +20,8 @@ struct Atan2 final : BinaryOpOfBoth {
 // Derivative n + 1 of lgamma.
 Tensor polygamma(double n, const Tensor& x) {
   const auto gradient = [n](Arg grad, Arg x) { return grad * polygamma(n + 1, x); };
-  return unary(x, {"polygamma", kernels::polygamma, Keep::Input, gradient, nullptr, {{"n", n}}});
+  return unary(
+      x, {"polygamma", kernels::polygamma, Keep::Input, gradient, nullptr, {Setting{"n", n}}});
 }
 
 }  // namespace

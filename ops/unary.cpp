@@ -39,7 +39,8 @@ Tensor abs(const Tensor& x) {
 Tensor sign(const Tensor& x) { return unary(x, {"sign", kernels::sign}); }
 
 Tensor step(const Tensor& x, double alpha) {
-  return unary(x, {.name = "step", .formula = kernels::step, .settings = {{"alpha", alpha}}});
+  return unary(x,
+               {.name = "step", .formula = kernels::step, .settings = {Setting{"alpha", alpha}}});
 }
 
 Tensor floor(const Tensor& x) { return unary(x, {"floor", kernels::floor}); }
@@ -57,7 +58,7 @@ Tensor clamp_between(std::string_view op, const Tensor& x, double low, double hi
                    Keep::Input,
                    gradient,
                    &kernels::clamp_backward,
-                   {{"min", low}, {"max", high}}});
+                   {Setting{"min", low}, Setting{"max", high}}});
 }
 
 Tensor clamp(const Tensor& x, const std::optional<Operand>& min,
