@@ -211,7 +211,12 @@ Pooled adaptive_max_pool(std::string_view op, int64_t rank, const Tensor& x, con
 
 Tensor adaptive_avg_pool(std::string_view op, int64_t rank, const Tensor& x, const Dims& size) {
   const Tensor batch = as_batch(op, rank, x);
-  return like(x, apply<LinearPool>({batch, {}}, plan_adaptive(op, batch, size), false), x.dtype());
+  const SharedPlan plan = plan_adaptive(op, batch, size);
+  // One window is a plain mean, which sums as a tree and reads any layout in place.
+  const bool is_global = plan->y_shape.slice(2, rank + 2).product() == 1;
+  return like(
+      x, is_global ? global_avg_pool(batch, true) : apply<LinearPool>({batch, {}}, plan, false),
+      x.dtype());
 }
 
 Dims spatial_axes(std::string_view op, const Tensor& x) {
