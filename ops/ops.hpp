@@ -8,6 +8,7 @@
 #include <spool/ops/conv.hpp>
 #include <spool/ops/create.hpp>
 #include <spool/ops/cross_entropy.hpp>
+#include <spool/ops/fft.hpp>
 #include <spool/ops/gather.hpp>
 #include <spool/ops/image.hpp>
 #include <spool/ops/jacobian.hpp>
