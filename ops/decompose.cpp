@@ -13,13 +13,13 @@ Tensor mirror_lower(const Tensor& a) { return tril(a) + transposed(tril(a, -1));
 
 // What nothing depends on adds nothing, even where equal or zero values leave it undetermined.
 Tensor divide_if_used(const Tensor& numerator, const Tensor& denominator) {
-  return numerator / where((numerator == 0) * (denominator == 0), 1, denominator);
+  return numerator / where(logical_and(numerator == 0, denominator == 0), 1, denominator);
 }
 
 // The gradient of the first `count` columns of a basis. Any further ones are an arbitrary choice.
 Tensor determined_columns(std::string_view op, const Tensor& grad, int64_t count) {
   if (grad.size(-1) == count) return grad;
-  check(sum(slice(grad, -1, count) != 0).item<int64_t>() == 0,
+  check(!any(slice(grad, -1, count) != 0).item<bool>(),
         "{}: vectors past the first {} are not unique, so they have no gradient; use the reduced "
         "decomposition",
         op, count);

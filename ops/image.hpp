@@ -22,7 +22,7 @@ Tensor resize_nearest(const Tensor& x, const Ints& size,
                       Coordinates coordinates = Coordinates::Asymmetric);
 
 /// How interpolate() fills in. Linear is bilinear over two axes and trilinear over three.
-enum class Interpolation : std::uint8_t { Nearest, NearestExact, Linear, Bilinear = Linear };
+enum class Interpolation : std::uint8_t { Nearest = 0, NearestExact = 1, Linear = 2, Bilinear = 2 };
 
 /// Options of interpolate(). Give `size` or `scale_factor`, for all spatial axes or for each.
 struct InterpolateOptions {

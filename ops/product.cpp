@@ -27,7 +27,9 @@ Tensor multiply(const Shape& shape, const Array& a, const Array& b, const Array&
   return Tensor(std::move(out));
 }
 
-Tensor adjoint(const Tensor& x) { return transpose(x, -1, -2); }
+Tensor adjoint(const Tensor& x) {
+  return transpose(x.dtype() == DType::Complex64 ? conj(x) : x, -1, -2);
+}
 
 // Both operands have at least two axes.
 struct Matmul final : Function {
@@ -113,7 +115,7 @@ struct Linear final : Function {
 Tensor matmul(const Tensor& a, const Tensor& b) {
   check(a.dim() > 0 && b.dim() > 0 && a.size(-1) == b.size(b.dim() == 1 ? 0 : -2),
         "matmul: cannot multiply {} by {}; the inner sizes must agree", a.shape(), b.shape());
-  check(is_integer(a.dtype()) || is_floating(a.dtype()), "matmul: is not defined for {}",
+  check(is_integer(a.dtype()) || is_differentiable(a.dtype()), "matmul: is not defined for {}",
         a.dtype());
   check_same_dtype("matmul", a, b);
   Tensor y = apply<Matmul>(

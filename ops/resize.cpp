@@ -160,6 +160,7 @@ Tensor interpolate(const Tensor& x, const InterpolateOptions& options) {
   check(factors.size() <= 1 || std::ssize(factors) == rank,
         "interpolate: scale_factor needs 1 or {} numbers, not {}", rank, factors.size());
   std::vector<Stretch> axes;
+  axes.reserve(rank);
   for (int64_t i = 0; i < rank; ++i) {
     axes.push_back(factors.empty() ? Stretch{x.size(i + 2), per_axis("interpolate", "size",
                                                                      options.size, rank, 1)[i]}

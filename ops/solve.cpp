@@ -80,7 +80,7 @@ Tensor cofactors_by_svd(const Tensor& a) {
   const Tensor u(svd.u);
   const Tensor vh(svd.vh);
   const Tensor is_own = eye(a.size(-1), a.size(-1), DType::Bool);
-  const Tensor others = exp(sum(log(where(is_own, 1, unsqueeze(Tensor(svd.s), -1))), -2, true));
+  const Tensor others = prod(where(is_own, 1, unsqueeze(Tensor(svd.s), -1)), -2, true);
   return as_matrices(det(u) * det(vh)) * matmul(u * others, vh);
 }
 

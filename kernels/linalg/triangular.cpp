@@ -12,7 +12,7 @@ namespace {
 using Matrix = Matrices::Matrix;
 
 // Columns are solved for independently, so even one system is work for several threads.
-void for_each_panel(const Matrices& x, FunctionRef<void(int64_t, Matrix)> solve) {
+void for_each_panel(const Matrices& x, FunctionRef<void(int64_t, Matrix&)> solve) {
   constexpr int64_t kWidth = 64;
   if (x.array().numel() == 0) return;
   const int64_t panels = ceil_div(x.cols(), kWidth);
@@ -20,8 +20,9 @@ void for_each_panel(const Matrices& x, FunctionRef<void(int64_t, Matrix)> solve)
   parallel_for(x.count() * panels, grain_for(cost), [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
       const int64_t first = task % panels * kWidth;
-      solve(task / panels,
-            {x[task / panels].col(first).data(), x.rows(), std::min(kWidth, x.cols() - first)});
+      Matrix panel(x[task / panels].col(first).data(), x.rows(),
+                   std::min(kWidth, x.cols() - first));
+      solve(task / panels, panel);
     }
   });
 }
@@ -63,7 +64,7 @@ Array lu_solve(const LuFactors& a, const Array& b) {
   const Matrices x = Matrices::copy_of(b);
   const Matrices factors = Matrices::view_of(a.factors, x.batch());
   const Matrices rows = Matrices::view_of(a.rows, x.batch());
-  for_each_panel(x, [&](int64_t i, Matrix panel) {
+  for_each_panel(x, [&](int64_t i, Matrix& panel) {
     const Eigen::MatrixXd given = panel;
     const Matrix targets = rows[i];
     for (int64_t col = 0; col < panel.cols(); ++col) {
@@ -80,7 +81,7 @@ Array lu_solve(const LuFactors& a, const Array& b) {
 Array triangular_solve(const Array& a, const Array& b, bool upper, bool unit) {
   const Matrices x = Matrices::copy_of(b);
   const Matrices triangles = Matrices::view_of(a, x.batch());
-  for_each_panel(x, [&](int64_t i, Matrix panel) {
+  for_each_panel(x, [&](int64_t i, Matrix& panel) {
     Matrix triangle = triangles[i];
     if (upper && unit) return triangle.triangularView<Eigen::UnitUpper>().solveInPlace(panel);
     if (upper) return triangle.triangularView<Eigen::Upper>().solveInPlace(panel);
