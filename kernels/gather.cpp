@@ -27,10 +27,17 @@ void move_run(T* __restrict small, T* __restrict large, int64_t count) {
   if constexpr (kMove == Move::Add) std::transform(large, large + count, small, large, std::plus());
 }
 
-// The tile's planes are the small array, the large one at position zero of the indexed axis, and
-// the index. `step` is the stride of that axis.
+// The indexed axis of the large array.
+struct Axis {
+  int64_t stride;
+  // Rows of a tile that have one index outside [first, last) are left to another thread.
+  int64_t first = 0;
+  int64_t last = INT64_MAX;
+};
+
+// The tile's planes are the small array, the large one at position zero of `axis`, and the index.
 template <Move kMove, class T>
-void move_tile(const Tiling::Tile& tile, int64_t step) {
+void move_tile(const Tiling::Tile& tile, Axis axis) {
   const int64_t cols = tile.cols;
   const int64_t small_step = tile.planes[0].col_stride;
   const int64_t large_step = tile.planes[1].col_stride;
@@ -39,19 +46,22 @@ void move_tile(const Tiling::Tile& tile, int64_t step) {
     T* __restrict small = tile.planes[0].row<T>(row);
     T* __restrict large = tile.planes[1].row<T>(row);
     const auto* index = tile.planes[2].row<int64_t>(row);
+    if (index_step == 0 && (*index < axis.first || *index >= axis.last)) continue;
     if (index_step == 0 && small_step == 1 && large_step == 1) {
-      large += *index * step;
-      move_run<kMove>(small, large, cols);
+      move_run<kMove>(small, large + *index * axis.stride, cols);
+    } else if (index_step == 1 && small_step == 1 && large_step == 0 && axis.stride == 1) {
+#pragma GCC unroll 4
+      for (int64_t col = 0; col < cols; ++col) move_one<kMove>(small[col], large[index[col]]);
     } else {
       for (int64_t col = 0; col < cols; ++col) {
         move_one<kMove>(small[col * small_step],
-                        large[col * large_step + index[col * index_step] * step]);
+                        large[col * large_step + index[col * index_step] * axis.stride]);
       }
     }
   }
 }
 
-using TileKernel = void (*)(const Tiling::Tile&, int64_t);
+using TileKernel = void (*)(const Tiling::Tile&, Axis);
 
 // Elements that are only moved need one loop per size, not per dtype.
 template <std::size_t kSize>
@@ -84,11 +94,6 @@ Array origins(const Array& large, int64_t dim, const Shape& shape) {
   return large.view(shape, large.strides().replaced(dim, 0));
 }
 
-// Copying a string may throw, which must not happen on a worker.
-int64_t grain_for_dtype(DType dtype, int64_t grain, int64_t count) {
-  return dtype == DType::String ? count : grain;
-}
-
 }  // namespace
 
 void gather(const Array& out, const Array& x, int64_t dim, const Array& index) {
@@ -97,15 +102,13 @@ void gather(const Array& out, const Array& x, int64_t dim, const Array& index) {
   const std::array arrays{&out, &from, &index};
   const Tiling tiling(arrays);
   const TileKernel kernel = moving_kernel<Move::Read>(x.dtype());
-  const int64_t count = tiling.tile_count();
-  parallel_for(count, grain_for_dtype(x.dtype(), grain_for(tiling.tile_size()), count),
-               [&](int64_t begin, int64_t end) {
-                 for (int64_t i = begin; i < end; ++i) kernel(tiling.tile(i), x.stride(dim));
-               });
+  parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) kernel(tiling.tile(i), {x.stride(dim)});
+  });
 }
 
-// Values collide only along `dim`, so threads share out another axis. However that is cut, each
-// element receives its values in the same order.
+// Each element belongs to one thread, which gives it its values in order. So the result is the same
+// however the work is cut.
 void scatter(const Array& x, int64_t dim, const Array& index, const Array& values,
              Collision collision) {
   if (values.numel() == 0) return;
@@ -114,24 +117,34 @@ void scatter(const Array& x, int64_t dim, const Array& index, const Array& value
   const Dims order = x.memory_order();
   const Array to = origins(x, dim, values.shape());
   const Array where = index.broadcast_to(values.shape());
-  const auto run = [&](const Array& small, const Array& large, const Array& positions) {
+  const auto run = [&](const Array& small, const Array& large, const Array& positions, Axis axis) {
     const std::array arrays{&small, &large, &positions};
     const Tiling tiling(arrays, order);
-    for (int64_t i = 0; i < tiling.tile_count(); ++i) kernel(tiling.tile(i), x.stride(dim));
+    for (int64_t i = 0; i < tiling.tile_count(); ++i) kernel(tiling.tile(i), axis);
   };
-  const int64_t* shared =
+  const auto grain_along = [&](int64_t axis, int64_t size) {
+    const int64_t per_line = ceil_div(64, size_of(x.dtype()) * std::abs(x.stride(axis)));
+    const int64_t pieces = std::clamp<int64_t>(values.numel() / grain_for(1), 1, get_num_threads());
+    return round_up(ceil_div(size, pieces), per_line);
+  };
+  const int64_t* other =
       std::ranges::find_if(order, [&](int64_t axis) { return axis != dim && to.size(axis) > 1; });
-  if (shared == order.end()) return run(values, to, where);
+  if (other == order.end()) return run(values, to, where, {x.stride(dim)});
 
-  const int64_t axis = *shared;
-  const int64_t size = to.size(axis);
-  const int64_t per_line = ceil_div(64, size_of(x.dtype()) * std::abs(x.stride(axis)));
-  const int64_t grain = round_up(
-      std::max(grain_for(values.numel() / size), ceil_div(size, get_num_threads())), per_line);
-  parallel_for(size, grain_for_dtype(x.dtype(), grain, size), [&](int64_t begin, int64_t end) {
-    const auto piece = [&](const Array& array) { return array.sliced(axis, begin, end - begin); };
-    run(piece(values), piece(to), piece(where));
-  });
+  // Whole rows, as of an embedding's gradient, are shared out by where they land. Cutting them up
+  // would have threads fight over their cache lines.
+  if (order[0] == dim && index.numel() == index.size(dim) && x.size(dim) > 1) {
+    return parallel_for(
+        x.size(dim), grain_along(dim, x.size(dim)),
+        [&](int64_t first, int64_t last) { run(values, to, where, {x.stride(dim), first, last}); });
+  }
+  parallel_for(to.size(*other), grain_along(*other, to.size(*other)),
+               [&](int64_t begin, int64_t end) {
+                 const auto piece = [&](const Array& array) {
+                   return array.sliced(*other, begin, end - begin);
+                 };
+                 run(piece(values), piece(to), piece(where), {x.stride(dim)});
+               });
 }
 
 Array true_positions(const Array& mask) {

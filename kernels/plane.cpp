@@ -183,7 +183,7 @@ namespace spool::kernels {
 
 void copy_plane(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
   const auto copy = SPOOL_DISPATCH(copy_plane);
-  if (rows > 1 && (cols == 1 || (to.row_stride == 1 && to.col_stride != 1))) {
+  if (rows > 1 && (cols <= 2 || (to.row_stride == 1 && to.col_stride != 1))) {
     copy(to.transposed(), from.transposed(), cols, rows);  // NOLINT(*-suspicious-call-argument)
   } else {
     copy(to, from, rows, cols);

@@ -5,7 +5,7 @@
 namespace spool::kernels {
 namespace {
 
-// Calls `f(out, in...)` for each element. It stays on the calling thread, as `f` may allocate.
+// Calls `f(element, input)` for each element of `out`, where `input(k)` is its match in input k.
 template <class Out, class F, class... Inputs>
 void for_each_element(const F& f, const Array& out, const Inputs&... inputs) {
   const std::array arrays{&out, &inputs...};

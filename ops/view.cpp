@@ -47,6 +47,10 @@ struct View final : PartialView {
   explicit View(const Part& part) : PartialView(Part::kName), part(part) {}
   Array part_of(const Array& whole) const override { return part.of(whole); }
   Tensors backward(const Tensors& grads) override {
+    if (total_so_far.defined()) {
+      Tensor(part_of(total_so_far.array())) += grads[0];
+      return {std::exchange(total_so_far, {})};
+    }
     const Tensor whole = zeros(input_shape(0), input_dtype(0));
     copy(apply<View>({whole}, part), grads[0]);
     return {whole};

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <spool/autograd/internal/partial_view.hpp>
 #include <spool/autograd/internal/tape.hpp>
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/check.hpp>
@@ -164,6 +165,14 @@ class Walk {
     }
   }
 
+  // The gradient that waits at `edge`, if there is one and nobody else can see it.
+  Tensor take_total(const Edge& edge) {
+    const auto entry = pending_.find(Tape::position(*edge.node));
+    if (entry == pending_.end() || is_grad_enabled()) return {};
+    Tensor& total = entry->second.grads[edge.output];
+    return total.defined() && TensorImpl::is_sole_owner(total) ? std::move(total) : Tensor();
+  }
+
   void step(Pending& pending) {
     Function& node = *pending.node;
     const Tape::Lock lock(node);
@@ -175,6 +184,9 @@ class Walk {
     }
     if (!any_wanted) return;
 
+    if (auto* view = inputs.size() == 1 ? dynamic_cast<PartialView*>(&node) : nullptr) {
+      view->total_so_far = take_total(inputs[0].edge);
+    }
     Tensors results = Tape::run_backward(pending.node, pending.grads);
     // Before the results are summed, so that their buffers can be reused.
     for (Tensor& grad : pending.grads) grad = Tensor();

@@ -14,6 +14,11 @@ class PartialView : public Function {
 
   Tensors forward(const Tensors& in) final { return {Tensor(part_of(in[0].array()))}; }
   bool takes_strings() const final { return true; }
+
+  /// Before backward, the pass moves here what the input's gradient adds up to so far, if it may be
+  /// changed. Backward then adds to its part of that and returns it, rather than make a whole new
+  /// tensor. This keeps a loop over `x[i]` linear in time.
+  Tensor total_so_far;
 };
 
 }  // namespace spool

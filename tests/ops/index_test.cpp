@@ -1,6 +1,7 @@
 // What the op table cannot say about indexing, writing and strings.
 
 #include <cmath>
+#include <set>
 #include <spool/autograd/autograd.hpp>
 #include <spool/core/core.hpp>
 
@@ -181,6 +182,50 @@ TEST_CASE("indexed writes obey the rules of autograd") {
   const Tensor picked = sum(x[first]);
   first += 1;
   check_error([&] { picked.backward(); }, {"index_select", "changed in place"});
+}
+
+TEST_CASE("the backward of a loop over rows works in one buffer") {
+  struct WholeGradients : Observer {
+    void after(const OpCall& call, const Tensors& results) override {
+      if (call.is_backward && results[0].defined() && results[0].dim() == 2) {
+        storages.insert(results[0].array().data());
+      }
+    }
+    std::set<const void*> storages;
+  };
+  const Tensor x = range({50, 3}).set_requires_grad();
+  const Tensor y = zeros({50, 3});
+  for (int i = 0; i < 50; ++i) y[i] = x[49 - i] * i;
+  const Tensor seed = ones({50, 3});
+  WholeGradients seen;  // NOLINT(misc-const-correctness): ops write to it.
+  y.backward(seed);
+  CHECK(seen.storages.size() == 2);  // One for x's gradient and one for y's.
+  check_close(x.grad()[{Slice(), 0}], arange(49, -1, -1));
+  CHECK(total(seed) == 150);
+}
+
+TEST_CASE("large scatters take their values in order on any number of threads") {
+  manual_seed(0);
+  const Tensor rows = randint(0, 37, {900});
+  const Tensor values = randn({900, 3, 50});
+  const Tensor added = zeros({37, 3, 50});
+  const Tensor replaced = zeros({37, 3, 50});
+  for (int i = 0; i < 900; ++i) {
+    added[rows.at<int>(i)] += values[i];
+    replaced[rows.at<int>(i)] = values[i];
+  }
+  const Tensor places = broadcast_to(reshape(rows, {-1, 1, 1}), values.shape());
+  for (const int threads : {1, 3}) {
+    with_threads(threads, [&] {
+      for (const Tensor& x : {zeros({37, 3, 50}), transpose(zeros({50, 3, 37}))}) {
+        CHECK(identical(index_add(x, 0, rows, values), added));
+        CHECK(identical(scatter_add(x, 0, contiguous(places), values), added));
+        CHECK(identical(scatter(x, 0, places, values), replaced));
+        x[rows] = values;
+        CHECK(identical(x, replaced));
+      }
+    });
+  }
 }
 
 TEST_CASE("sorting puts NaN last and keeps the order of ties, in short rows and long") {

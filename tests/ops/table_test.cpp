@@ -1,6 +1,7 @@
 // Puts every row of the op table through every check. To run one family: --subcase=NAME.
 
 #include <spool/autograd/autograd.hpp>
+#include <spool/core/error.hpp>
 
 #include "support/checks.hpp"
 #include "support/op_table.hpp"
@@ -155,6 +156,23 @@ TEST_CASE("bad arguments are errors that name the op and the cause") {
       std::vector<std::string_view> fragments = row.fragments;
       fragments.emplace_back(row.op);
       check_error(row.run, fragments);
+    }
+  });
+}
+
+TEST_CASE("an op either only moves and compares strings, or refuses them") {
+  for_each_row([](const OpCase& row) {
+    Inputs inputs = draw_inputs(row, DType::Float32, Layout::Contiguous);
+    if (inputs.empty() || !is_floating(inputs[0].dtype())) return;
+    for (Tensor& input : inputs) {
+      if (is_floating(input.dtype())) input = full(input.shape(), "too long to be stored inline");
+    }
+    try {
+      const DType dtype = row.run(inputs).dtype();
+      CHECK((dtype == DType::String || dtype == DType::Bool));
+    } catch (const Error& error) {
+      CHECK_MESSAGE(std::string_view(error.what()).find("string") != std::string_view::npos,
+                    error.what());
     }
   });
 }
