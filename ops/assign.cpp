@@ -56,12 +56,14 @@ const Compound kAddTo{"operator+=", kernels::add, add};
 const Compound kSubtractFrom{"operator-=", kernels::sub, sub};
 const Compound kMultiplyBy{"operator*=", kernels::mul, mul};
 const Compound kDivideBy{"operator/=", kernels::div, div};
+const Compound kReduceModulo{"operator%=", kernels::remainder, remainder};
 
 DType Compound::checked_dtype(const Tensor& target, const Operand& value) const {
   DType dtype = result_type(target, value);
   check(dtype != DType::String && (dtype != DType::Bool || this != &kSubtractFrom),
         "{}: is not defined for {}", name, dtype);
   if (this == &kDivideBy) dtype = at_least_floating(dtype);
+  if (this == &kReduceModulo) check_supported(name, formula, division_type(name, target, value));
   check(
       kernels::compute_type(dtype) == kernels::compute_type(target.dtype())
           ? target.dtype() != DType::Bool || dtype == DType::Bool
@@ -149,8 +151,7 @@ const Tensor& operator/=(const Tensor& target, const Operand& value) {
 }
 
 const Tensor& operator%=(const Tensor& target, const Operand& value) {
-  check_supported("operator%=", kernels::remainder, division_type("operator%=", target, value));
-  Compound{"operator%=", kernels::remainder, remainder}.in_place(target, value);
+  kReduceModulo.in_place(target, value);
   return target;
 }
 

@@ -227,6 +227,10 @@ void Indexed::operator/=(const Operand& value) && {
   update(kDivideBy, *this, origin_.get(), value);
 }
 
+void Indexed::operator%=(const Operand& value) && {
+  update(kReduceModulo, *this, origin_.get(), value);
+}
+
 void copy(Indexed&& target, const Operand& source) {
   assign("copy", target, target.origin_.get(), regrouped_for(source, target.shape()));
 }

@@ -79,6 +79,7 @@ class Indexed : public Tensor {
   void operator-=(const Operand& value) &&;
   void operator*=(const Operand& value) &&;
   void operator/=(const Operand& value) &&;
+  void operator%=(const Operand& value) &&;
   friend void copy(Indexed&& target, const Operand& source);
   friend void fill(Indexed&& target, const Operand& value);
 

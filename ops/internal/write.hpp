@@ -22,6 +22,7 @@ extern const Compound kAddTo;
 extern const Compound kSubtractFrom;
 extern const Compound kMultiplyBy;
 extern const Compound kDivideBy;
+extern const Compound kReduceModulo;
 
 /// Throws, naming `op`, unless shape `value` broadcasts to `target`.
 void check_fits(std::string_view op, const Shape& value, const Shape& target);

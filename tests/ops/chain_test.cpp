@@ -51,7 +51,10 @@ class Program {
       x.slopes[values.offset(i)] = 1;
       return x;
     }));
-    for (int step = 0; step < 8; ++step) below(3) == 0 ? compute() : write();
+    for (int step = 0; step < 8; ++step) {
+      if (below(4) == 0) variables_.push_back(any_views(any_variable()));  // It outlives writes.
+      below(3) == 0 ? compute() : write();
+    }
   }
 
   // Compares every variable, and the gradient of a weighted sum of them all.

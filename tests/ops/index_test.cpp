@@ -116,6 +116,8 @@ TEST_CASE("assigning to an index expression writes to the tensor") {
   const Tensor order = tensor({1, 2, 0});
   order[order] = arange(3);
   check_values(order, {2, 0, 1});
+  order[order > 0] %= 2;
+  check_values(order, {0, 0, 1});
 }
 
 TEST_CASE("a write that would be lost in a copy throws, and a named copy is a tensor of its own") {
