@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
@@ -134,30 +136,70 @@ struct Lion : Update<Lion, LionTerms, 1> {
   }
 };
 
+template <class T>
+double squares(const std::byte* elements, int64_t begin, int64_t end) {
+  constexpr int64_t kBlock = 2048;  // Longer sums in float would lose digits.
+  double total = 0;
+  for (; begin < end; begin += kBlock) {
+    const T* const x = reinterpret_cast<const T*>(elements) + begin;
+    Vec<T> sum = splat(T{0});
+    for_lanes<T>(std::min(kBlock, end - begin), [&sum, x](int64_t i, auto lanes) {
+      const Vec<T> value = load(x + i, lanes);
+      sum = hn::MulAdd(value, value, sum);
+    });
+    total += sum_of_lanes(sum);
+  }
+  return total;
+}
+
 }  // namespace spool::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace spool::kernels {
 
-// Piece i is the i-th share of every parameter. A thread thus updates the rows whose gradient it
-// computed and which it will read in the next forward, and finds them in its own cache.
-void update(std::span<const UpdateTask> tasks) {
+namespace {
+
+constexpr int64_t kMostPieces = 64;
+
+// Calls `body(piece, item, begin, end)` in one parallel region. Piece i is the i-th share of every
+// item. A thread thus updates the rows whose gradient it computed and which it will read in the
+// next forward, and finds them in its own cache.
+template <class Item>
+void for_shares(std::span<const Item> items, const auto& count_of, const auto& body) {
   constexpr int64_t kRun = 512;  // Elements that are not worth dividing.
-  constexpr int64_t kMostPieces = 64;
   int64_t total = 0;
-  for (const UpdateTask& task : tasks) total += task.count;
+  for (const Item& item : items) total += std::invoke(count_of, item);
   const int64_t pieces = std::clamp<int64_t>(total / grain_for(2) / 2 * 2, 1, kMostPieces);
   const FlushDenormals flush;
   parallel_for(pieces, 1, [&](int64_t piece, int64_t /*end*/) {
-    for (const UpdateTask& task : tasks) {
-      const int64_t runs = ceil_div(task.count, kRun);
+    for (const Item& item : items) {
+      const int64_t count = std::invoke(count_of, item);
+      const int64_t runs = ceil_div(count, kRun);
       const int64_t begin = runs * piece / pieces * kRun;
-      const int64_t end = std::min(runs * (piece + 1) / pieces * kRun, task.count);
-      if (begin >= end) continue;
-      (task.dtype == DType::Float64 ? task.rule.float64 : task.rule.float32)(task, begin, end);
+      const int64_t end = std::min(runs * (piece + 1) / pieces * kRun, count);
+      if (begin < end) body(piece, item, begin, end);
     }
   });
+}
+
+}  // namespace
+
+void update(std::span<const UpdateTask> tasks) {
+  for_shares(tasks, &UpdateTask::count,
+             [](int64_t /*piece*/, const UpdateTask& task, int64_t begin, int64_t end) {
+               const UpdateRule& rule = task.rule;
+               (task.dtype == DType::Float64 ? rule.float64 : rule.float32)(task, begin, end);
+             });
+}
+
+double sum_of_squares(std::span<const Array> arrays) {
+  std::array<double, kMostPieces> sums{};
+  for_shares(arrays, &Array::numel,
+             [&](int64_t piece, const Array& array, int64_t begin, int64_t end) {
+               sums[piece] += SPOOL_DISPATCH_REAL(array.dtype(), squares)(array.data(), begin, end);
+             });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 UpdateRule update_rule(const SgdTerms<double>& terms) { return SPOOL_DISPATCH(Sgd::rule)(terms); }

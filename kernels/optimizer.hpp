@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <spool/core/dtype.hpp>
+#include <spool/core/array.hpp>
 
 namespace spool::kernels {
 
@@ -37,6 +37,9 @@ struct UpdateTask {
 
 /// Runs all `tasks` in one pass, with denormals flushed.
 void update(std::span<const UpdateTask> tasks);
+
+/// The sum of the squares of all elements of dense float32 or float64 `arrays`.
+double sum_of_squares(std::span<const Array> arrays);
 
 /// State: velocity. The step is along grad_share * grad + velocity_share * velocity.
 template <class T>

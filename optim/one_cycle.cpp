@@ -25,18 +25,13 @@ void OneCycleLR::list(Settings& settings) {
   settings.add("max_lr", max_lr_, kNotNegative);
   settings.add("total_steps", total_steps_, kPositive);
   settings.add("pct_start", options_.pct_start, kFraction);
-  settings.add("anneal_strategy", options_.anneal_strategy, kFraction);
+  settings.add("anneal_strategy", options_.anneal_strategy, {0, 1, "one of Anneal"});
   settings.add("cycle_momentum", options_.cycle_momentum);
   settings.add("base_momentum", options_.base_momentum, kBelowOne);
   settings.add("max_momentum", options_.max_momentum, kBelowOne);
   settings.add("div_factor", options_.div_factor, kPositive);
   settings.add("final_div_factor", options_.final_div_factor, kPositive);
   settings.add("three_phase", options_.three_phase);
-}
-
-void OneCycleLR::check_can_step() const {
-  check(last_epoch() < total_steps_, "OneCycleLR: all {} steps are taken; raise total_steps",
-        total_steps_);
 }
 
 // The current value on a path from `first` over `peak` to `last`.
@@ -57,6 +52,8 @@ double OneCycleLR::along(double first, double peak, double last) const {
 }
 
 double OneCycleLR::rate(int64_t group, double /*previous*/) const {
+  check(last_epoch() <= total_steps_, "OneCycleLR: all {} steps are taken; raise total_steps",
+        total_steps_);
   const double first = max_lr_[group] / options_.div_factor;
   return along(first, max_lr_[group], first / options_.final_div_factor);
 }

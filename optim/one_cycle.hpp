@@ -33,7 +33,6 @@ class OneCycleLR final : public LRScheduler {
   double rate(int64_t group, double previous) const override;
   std::optional<double> momentum(int64_t group) const override;
   void list(Settings& settings) override;
-  void check_can_step() const override;
   double along(double first, double peak, double last) const;
 
   std::vector<double> max_lr_;

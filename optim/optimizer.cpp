@@ -75,7 +75,7 @@ void Optimizer::zero_grad() {
 }
 
 // State is made on first use, so frozen parameters cost nothing, and follows a change of dtype.
-void Optimizer::prepare_state(Slot& slot, const StateNames& names) const {
+void Optimizer::prepare_state(Slot& slot, const StateNames& names) {
   const Array& parameter = slot.parameter.array();
   const DType dtype = kernels::compute_type(parameter.dtype());
   for (std::size_t k = 0; k < names.size(); ++k) {
@@ -96,11 +96,11 @@ void Optimizer::step() {
     Tensor grad = slot.parameter.grad();
     if (!grad.defined()) continue;
     prepare_state(slot, state_names(slot.group));
-    ++slot.steps;
     due_.push_back({slot, std::move(grad)});
   }
   const NoGrad unrecorded;
   update(due_);
+  for (const Due& each : due_) ++each.slot.steps;
   due_.clear();
 }
 

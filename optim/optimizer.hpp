@@ -49,7 +49,7 @@ class Optimizer {
   struct Slot {
     Tensor parameter;
     int64_t group = 0;
-    int64_t steps = 0;  ///< In update(), this one is included.
+    int64_t steps = 0;  ///< How often it has been updated.
     /// As state_names() says. It starts at zero, is float32 unless the parameter is float64, and
     /// is dense with the parameter's order of axes.
     std::array<Tensor, 3> state = {};
@@ -86,7 +86,7 @@ class Optimizer {
   friend class LRScheduler;
 
   Settings settings();
-  void prepare_state(Slot& slot, const StateNames& names) const;
+  static void prepare_state(Slot& slot, const StateNames& names);
   void add_state(std::vector<Slot>& slots, StateDict& state) const;
 
   std::string_view name_;
@@ -103,7 +103,7 @@ struct ParamGroup {
 };
 
 /// An optimizer whose groups each have an `Options`: a struct with a field `lr`, a constant `kName`
-/// and a method `list(Settings&)`.
+/// and a method `list(Settings&)`. A static `check_group(index, params)` may refuse a group.
 template <class Options, class Base = Optimizer>
 class WithOptions : public Base {
  public:
@@ -117,6 +117,9 @@ class WithOptions : public Base {
   /// Adds parameters, which no other group may have.
   void add_param_group(const std::vector<Tensor>& params, Options options = {}) {
     check(options);
+    if constexpr (requires { Options::check_group(0, params); }) {
+      Options::check_group(this->group_count(), params);
+    }
     this->add_group(params, options.lr);
     options_.push_back(options);
   }

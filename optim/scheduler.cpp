@@ -29,9 +29,13 @@ void LRScheduler::start() {
 void LRScheduler::step() {
   check(group_count() == std::ssize(base_lrs_),
         "{}: the optimizer has gained a group since this schedule was made; make a new one", name_);
-  check_can_step();
   ++last_epoch_;
-  apply();
+  try {
+    apply();
+  } catch (...) {
+    --last_epoch_;
+    throw;
+  }
 }
 
 void LRScheduler::apply() {

@@ -27,14 +27,12 @@ class LRScheduler {
  protected:
   LRScheduler(std::string_view name, Optimizer& optimizer);
 
-  /// The rate of `group` at last_epoch(), given the `previous` one.
+  /// The rate of `group` at last_epoch(), given the `previous` one. It may throw, to refuse a step.
   virtual double rate(int64_t group, double previous) const = 0;
   /// Its momentum or first beta, if the schedule sets that too.
   virtual std::optional<double> momentum(int64_t /*group*/) const { return {}; }
   /// Lists the options, and any further state.
   virtual void list(Settings& settings) = 0;
-  /// Called by step() before anything changes, to refuse it.
-  virtual void check_can_step() const {}
 
   /// Checks the options and sets the first rates. Constructors end with this.
   void start();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <spool/autograd/state_dict.hpp>
 #include <string>
