@@ -61,6 +61,15 @@ Tensor normal(const Tensor& tensor, double mean, double std) {
   return overwrite("init::normal", tensor, randn(tensor.shape(), drawn_for(tensor)) * std + mean);
 }
 
+Tensor trunc_normal(const Tensor& tensor, double mean, double std, double a, double b) {
+  check(std > 0, "init::trunc_normal: std is {}, but must be above 0", std);
+  check(a < b, "init::trunc_normal: the range [{}, {}] is empty", a, b);
+  const Tensor standard =
+      truncated_normal(tensor.shape(), (a - mean) / std, (b - mean) / std, drawn_for(tensor));
+  // Scaling back can round a value past a bound.
+  return overwrite("init::trunc_normal", tensor, clamp(standard * std + mean, a, b));
+}
+
 double calculate_gain(Nonlinearity nonlinearity, double negative_slope) {
   switch (nonlinearity) {
     case Nonlinearity::Tanh: return 5.0 / 3;
@@ -94,6 +103,19 @@ Tensor lecun_uniform(const Tensor& weight) {
 
 Tensor lecun_normal(const Tensor& weight) {
   return normal(weight, 0, deviation("init::lecun_normal", weight, 1, 0));
+}
+
+Tensor orthogonal(const Tensor& weight, double gain) {
+  check_weight("init::orthogonal", weight, gain);
+  if (weight.numel() == 0) return weight;
+  const int64_t rows = weight.size(0);
+  const int64_t columns = weight.numel() / rows;
+  const auto [q, r] =
+      qr(randn({std::max(rows, columns), std::min(rows, columns)}, drawn_for(weight)));
+  // QR has a preference among signs. Without it, all orthogonal matrices are equally likely.
+  const Tensor tall = gain * where(diagonal(r) < 0, -q, q);
+  return overwrite("init::orthogonal", weight,
+                   reshape(rows < columns ? transpose(tall) : tall, weight.shape()));
 }
 
 }  // namespace spool::nn::init

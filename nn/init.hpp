@@ -14,6 +14,9 @@ inline Tensor ones(const Tensor& tensor) { return constant(tensor, 1); }
 Tensor uniform(const Tensor& tensor, double a = 0, double b = 1);
 /// Normal with the given `mean` and standard deviation.
 Tensor normal(const Tensor& tensor, double mean = 0, double std = 1);
+/// The part of that distribution which lies between the values `a` and `b`.
+Tensor trunc_normal(const Tensor& tensor, double mean = 0, double std = 1, double a = -2,
+                    double b = 2);
 
 // The rest take a weight [out, in, ...]. Its fan-in and fan-out are `in` and `out`, each times the
 // product of the further sizes.
@@ -45,5 +48,9 @@ Tensor kaiming_normal(const Tensor& weight, const KaimingOptions& options = {});
 /// LeCun et al. (1998): a variance of 1 / fan-in.
 Tensor lecun_uniform(const Tensor& weight);
 Tensor lecun_normal(const Tensor& weight);
+
+/// Saxe et al. (2014): `gain` times a random matrix [out, fan-in] with orthonormal rows or columns,
+/// whichever are fewer.
+Tensor orthogonal(const Tensor& weight, double gain = 1);
 
 }  // namespace spool::nn::init

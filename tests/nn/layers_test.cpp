@@ -51,6 +51,30 @@ TEST_CASE("initialisers give the variances of their papers") {
   check_error([] { init::normal(empty({3}, DType::Int64)); }, {"init::normal", "int64"});
 }
 
+TEST_CASE("a truncated normal is cut at values, not at multiples of its deviation") {
+  manual_seed(0);
+  const Tensor w = empty({20000});
+  check_moments(init::trunc_normal(w, 0, 0.02), 0.02 * 0.02, 3);
+  init::trunc_normal(w, 1, 2, 1, 3);
+  CHECK(min(w).item<double>() >= 1);
+  CHECK(max(w).item<double>() <= 3);
+  // The mean of a standard normal on [0, 1] is (pdf(0) - pdf(1)) / (cdf(1) - cdf(0)).
+  check_values(mean(w), {1 + 2 * 0.45986}, 0.01);
+  check_error([&] { init::trunc_normal(w, 0, 1, 2, 2); }, {"trunc_normal", "[2, 2]"});
+}
+
+TEST_CASE("orthogonal weights have orthonormal rows or columns, of either sign") {
+  manual_seed(0);
+  const Tensor wide = flatten(init::orthogonal(empty({2, 3, 2}), 2), 1);
+  check_values(matmul(wide, transpose(wide)), {4, 0, 0, 4});
+  const Tensor tall = init::orthogonal(empty({5, 2}, DType::Float64));
+  check_values(matmul(transpose(tall), tall), {1, 0, 0, 1}, 1e-12);
+
+  double corners = 0;
+  for (int i = 0; i < 100; ++i) corners += init::orthogonal(empty({2, 2})).at<double>(0, 0);
+  CHECK(std::abs(corners) < 25);
+}
+
 TEST_CASE("layers pass their options to their ops") {
   const Tensor x = randn({2, 4, 7, 6});
   nn::Conv2d conv(4, 6, 3, {.stride = {2, 1}, .padding = {1, 2}, .dilation = 2, .groups = 2});
