@@ -46,10 +46,16 @@ struct FloorDivide final : BinaryOp {
 struct Modulo final : BinaryOp {
   using BinaryOp::BinaryOp;
   void keep(Arg a, Arg b, Arg y) override {
-    if (needs_grad(1)) save(round((widened(a) - where(b == 0, 0, y)) / b));
+    if (!needs_grad(1)) return;
+    save(a);
+    save(b);
+    save(y);
   }
   Tensor left_gradient(Arg grad) override { return grad; }
-  Tensor right_gradient(Arg grad) override { return -grad * saved(0); }
+  Tensor right_gradient(Arg grad) override {
+    const Tensor b = saved(1);
+    return -grad * round((widened(saved(0)) - where(b == 0, 0, saved(2))) / b);
+  }
 };
 
 struct SquaredDifference final : BinaryOpOfBoth {
