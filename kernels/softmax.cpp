@@ -5,6 +5,7 @@
 #define HWY_TARGET_INCLUDE "spool/kernels/softmax.cpp"
 #include <spool/kernels/simd/each_target.hpp>
 #include <spool/kernels/simd/math.hpp>
+#include <spool/kernels/simd/row_sum.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -18,21 +19,6 @@ void for_each_row(const Array& rows, const Body& body) {
   parallel_for(rows.numel() / length, grain_for(4 * length + 64), [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) body(row * length, length);
   });
-}
-
-// The sum of `term(i, lanes)` over a row. Blocks add up in double, so long rows lose no accuracy.
-template <class T, class Term>
-HWY_INLINE T sum_over_row(int64_t length, const Term& term) {
-  constexpr int64_t kBlock = 64 * kLanes<T>;
-  double total = 0;
-  for (int64_t first = 0; first < length; first += kBlock) {
-    Vec<T> sums = splat<T>(0);
-    for_lanes<T>(std::min(kBlock, length - first), [&](int64_t i, auto lanes) {
-      sums = sums + first_lanes(term(first + i, lanes), lanes, splat<T>(0));
-    });
-    total += sum_of_lanes(sums);
-  }
-  return static_cast<T>(total);
 }
 
 }  // namespace

@@ -106,12 +106,34 @@ void update_running(const Tensor& running, const PerChannel& batch, double scale
   running.array().mark_written();
 }
 
+// With statistics that differ within a channel. They are given, so nothing is reduced.
+Tensor per_element(const Tensor& x, const Tensor& mean, const Tensor& variance,
+                   const Tensor& weight, const Tensor& bias, const BatchNormOptions& options) {
+  check(!options.training && variance.defined(),
+        "batch_norm: per-element statistics need running_var too, and cannot be trained");
+  for (const Tensor& values : {mean, variance, weight, bias}) {
+    if (!values.defined()) continue;
+    check(values.dim() == x.dim() && broadcasts_to(values.shape(), x.shape()),
+          "batch_norm: a per-element tensor {} must have the axes of input {}, and broadcast to it",
+          values.shape(), x.shape());
+    check_floating("batch_norm", values);
+  }
+  Tensor y = (widened(x) - mean) / sqrt(widened(variance) + options.eps);
+  if (weight.defined()) y = y * weight;
+  if (bias.defined()) y = y + bias;
+  return cast(options.activation == Activation::ReLU ? relu(y) : y, x.dtype());
+}
+
 }  // namespace
 
 Tensor batch_norm(const Tensor& x, const Tensor& running_mean, const Tensor& running_var,
                   const Tensor& weight, const Tensor& bias, const BatchNormOptions& options) {
   check(x.dim() >= 2, "batch_norm: input {} is not [N, C, ...]", x.shape());
   check_floating("batch_norm", x);
+  check(options.eps >= 0, "batch_norm: eps {} is negative", options.eps);
+  if (running_mean.defined() && running_mean.dim() > 1) {
+    return per_element(x, running_mean, running_var, weight, bias, options);
+  }
   for (const Tensor& values : {running_mean, running_var, weight, bias}) {
     if (!values.defined()) continue;
     check(values.shape() == Shape{x.size(1)},
@@ -119,7 +141,6 @@ Tensor batch_norm(const Tensor& x, const Tensor& running_mean, const Tensor& run
           x.size(1), values.shape());
     check_floating("batch_norm", values);
   }
-  check(options.eps >= 0, "batch_norm: eps {} is negative", options.eps);
   check(!running_mean.requires_grad() && !running_var.requires_grad(),
         "batch_norm: running statistics cannot require a gradient");
   check(options.training || (running_mean.defined() && running_var.defined()),

@@ -15,7 +15,8 @@ struct BatchNormOptions {
 
 /// Normalises each channel of [N, C, ...], then scales and shifts it by the optional `weight` and
 /// `bias`, all [C]. When training it uses the batch's statistics, and updates `running_mean` and
-/// `running_var` in place if they are defined. Otherwise it uses those two.
+/// `running_var` in place if they are defined. Otherwise it uses those two, and all four may
+/// instead be per element: with as many axes as `x`, and broadcast to it.
 Tensor batch_norm(const Tensor& x, const Tensor& running_mean, const Tensor& running_var,
                   const Tensor& weight = {}, const Tensor& bias = {},
                   const BatchNormOptions& options = {});

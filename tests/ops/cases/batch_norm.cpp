@@ -47,7 +47,18 @@ void add_rows(OpTable& table) {
   add_batch_norm(table, {5, 600, 1, 2}, {.activation = Activation::ReLU});
   add_batch_norm(table, {1, 4}, {});
   add_batch_norm(table, {0, 4, 2}, {.training = true});
+  table.add({"batch_norm",
+             "per element",
+             {{2, 3, 4}, {1, 3, 4}, between(0.5, 2, {2, 1, 4}), {1, 3, 4}, {1, 1, 1}},
+             [](const Inputs& in) { return batch_norm(in[0], in[1], in[2], in[3], in[4]); },
+             [](const Refs& in) {
+               return elementwise(in, [](const auto& v) {
+                 return (v[0] - v[1]) / std::sqrt(v[2] + 1e-5) * v[3] + v[4];
+               });
+             }});
 
+  table.add_error("batch_norm", [] { batch_norm(ones({2, 3}), ones({1, 3}), ones({3})); },
+                  {"per-element", "[3]"});
   table.add_error("batch_norm",
                   [] { batch_norm(ones({1, 3}), {}, {}, {}, {}, {.training = true}); },
                   {"[1, 3]", "more than one value"});
