@@ -1,5 +1,6 @@
 #include "workloads.hpp"
 
+#include "../examples/language_models.hpp"
 #include "../examples/mnist_models.hpp"
 #include "../examples/residual_models.hpp"
 
@@ -34,6 +35,8 @@ const std::vector<Workload>& workloads() {
        .make_model = on_heap([] { return vision::mobile(); }),
        .input = {64, 3, 32, 32},
        .sgd = true},
+      {"lstm", on_heap([] { return language::CharLstm(); }), {32, 64}, 65, true},
+      {"gpt", on_heap([] { return language::Gpt(); }), {12, 64}, 65, true},
   };
   return all;
 }

@@ -1,0 +1,164 @@
+// Trains a GPT or an LSTM to predict the next character of a text, and lets it write some more.
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdio>
+#include <fstream>
+#include <iostream>
+#include <numbers>
+#include <spool/spool.hpp>
+
+#include "language_models.hpp"
+
+using namespace spool;
+
+namespace {
+
+constexpr int64_t kContext = 64;
+constexpr int64_t kBatchSize = 12;
+
+struct Flags {
+  std::string file;
+  std::string model = "gpt";
+  int steps = 2000;
+  double lr = 2e-3;
+  int sample = 500;
+  double temperature = 0.8;
+  int64_t seed = 0;
+  bool quick = false;
+};
+
+// 1. The text, as one token per character. The bytes of a UTF-8 character stay together, so
+// whatever the model writes is valid too.
+struct Text {
+  std::vector<std::string> characters;  // By token.
+  Tensor tokens;
+};
+
+Text read_text(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw Error("cannot read '" + path + "'");
+  Text text;
+  std::map<std::string, int64_t> token_of;
+  std::vector<int64_t> tokens;
+  for (char first = 0; file.get(first);) {
+    std::string character(1, first);
+    while ((file.peek() & 0xC0) == 0x80) character += static_cast<char>(file.get());
+    const auto [entry, is_new] = token_of.emplace(character, token_of.size());
+    if (is_new) text.characters.push_back(character);
+    tokens.push_back(entry->second);
+  }
+  if (std::ssize(tokens) < 2 * kContext) {
+    throw Error("'" + path + "' needs at least " + std::to_string(2 * kContext) + " characters");
+  }
+  text.tokens = tensor(tokens);
+  return text;
+}
+
+// 2. The model. A GPT learns faster from embeddings that start small.
+std::unique_ptr<nn::Layer> make_model(const Flags& flags, int64_t vocabulary) {
+  if (flags.model == "lstm") {
+    return std::make_unique<language::CharLstm>(vocabulary, flags.quick ? 32 : 256);
+  }
+  auto gpt = std::make_unique<language::Gpt>(vocabulary, flags.quick ? 32 : 128,
+                                             flags.quick ? 1 : 4, kContext);
+  nn::init::normal(gpt->token.weight, 0, 0.02);
+  nn::init::normal(gpt->position.weight, 0, 0.02);
+  return gpt;
+}
+
+// 3. The loss on the windows of `length` tokens at `starts`. The targets are one token further on.
+Tensor loss_at(nn::Layer& model, const Tensor& tokens, const Tensor& starts, int64_t length) {
+  const Tensor positions = flatten(unsqueeze(starts, 1) + arange(length));
+  const Tensor inputs = reshape(index_select(tokens, 0, positions), {-1, length});
+  return cross_entropy(model(inputs), index_select(tokens, 0, positions + 1));
+}
+
+// The learning rate's share of its peak: it warms up, and then falls along a cosine to a tenth.
+double rate_factor(int step, int steps) {
+  const int warmup = steps / 20;
+  if (step < warmup) return (step + 1.0) / (warmup + 1);
+  return 0.1 + 0.45 * (1 + std::cos(std::numbers::pi * (step - warmup) / (steps - warmup)));
+}
+
+// 4. Training on random windows.
+void train(nn::Layer& model, const Tensor& tokens, const Flags& flags) {
+  optim::AdamW adam(model.parameters(), {.lr = flags.lr, .betas = {0.9, 0.99}});
+  ProgressBar progress("training", flags.steps * kBatchSize);
+  for (int step = 0; step < flags.steps; ++step) {
+    adam.zero_grad();
+    const Tensor starts = randint(0, tokens.numel() - kContext, {kBatchSize});
+    const Tensor loss = loss_at(model, tokens, starts, kContext);
+    loss.backward();
+    adam.set_lr(flags.lr * rate_factor(step, flags.steps));
+    adam.step();
+
+    progress.update(kBatchSize, loss.item<double>());
+    if (!std::isfinite(progress.mean_loss())) throw Error("training diverged; try a lower --lr");
+  }
+}
+
+// 5. Validation: the mean loss over every token but the first, window after window.
+double mean_loss(nn::Layer& model, const Tensor& tokens) {
+  const int64_t count = tokens.numel() - 1;
+  double total = 0;
+  for (int64_t first = 0; first < count;) {
+    const int64_t length = std::min(kContext, count - first);
+    const int64_t size = std::min(kBatchSize, (count - first) / length) * length;
+    const Tensor loss = loss_at(model, tokens, arange(first, first + size, length), length);
+    total += loss.item<double>() * static_cast<double>(size);
+    first += size;
+  }
+  return total / static_cast<double>(count);
+}
+
+// 6. Writing: draw a character from the model's prediction, append it, and go on from there.
+std::string write(nn::Layer& model, const Text& text, const Flags& flags) {
+  Tensor window = slice(text.tokens, 0, -kContext);
+  std::string written;
+  for (int i = 0; i < flags.sample; ++i) {
+    const Tensor logits = model(unsqueeze(window, 0))[-1];
+    const Tensor next = multinomial(softmax(logits / flags.temperature, 0), 1);
+    written += text.characters[next.item<int64_t>()];
+    window = concat({slice(window, 0, 1), next});
+  }
+  return written;
+}
+
+void add_flags(CLI::App& app, Flags& flags) {
+  app.option_defaults()->always_capture_default();
+  app.add_option("file", flags.file, "The text to learn")->required()->check(CLI::ExistingFile);
+  app.add_option("--model", flags.model, "Which model")->check(CLI::IsMember({"gpt", "lstm"}));
+  app.add_option("--steps", flags.steps, "Training steps")->check(CLI::Range(1, 1'000'000'000));
+  app.add_option("--lr", flags.lr, "The peak learning rate");
+  app.add_option("--sample", flags.sample, "Characters to write")->check(CLI::Range(0, 1'000'000));
+  app.add_option("--temperature", flags.temperature, "Lower is more predictable")
+      ->check(CLI::Range(0.001, 1000.0));
+  app.add_option("--seed", flags.seed, "Decides the first weights, the windows and the sample");
+  app.add_flag("--quick", flags.quick, "A tiny model, and at most 150 steps");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  Flags flags;
+  CLI::App app("Learns to predict the characters of a text, and writes some more.", "charlm");
+  add_flags(app, flags);
+  CLI11_PARSE(app, argc, argv);
+  if (flags.quick) flags.steps = std::min(flags.steps, 150);
+  manual_seed(flags.seed);
+
+  const Text text = read_text(flags.file);
+  const int64_t held_out = text.tokens.numel() * 9 / 10;
+  const std::unique_ptr<nn::Layer> model = make_model(flags, std::ssize(text.characters));
+  train(*model, slice(text.tokens, 0, 0, held_out), flags);
+
+  model->eval();
+  const NoGrad no_grad;
+  std::cout << write(*model, text, flags) << "\n\n";
+  std::printf("validation loss: %.4f\n", mean_loss(*model, slice(text.tokens, 0, held_out)));
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "charlm: %s\n", error.what());
+  return 1;
+}
