@@ -57,7 +57,7 @@ class Subscripts {
 
 /// What `x[...]` gives: a view of `x` or, if a subscript is a tensor, a copy. Either way, assigning
 /// to the expression itself writes to `x`. Kept in a variable, it is a Tensor like any other.
-class Indexed : public Tensor {
+class Indexed : public Tensor {  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
  public:
   /// Where in `x` a copy came from.
   struct Origin;
@@ -92,7 +92,7 @@ class Indexed : public Tensor {
 
  private:
   std::shared_ptr<const Origin> origin_;  // Null for a view.
-};
+};  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 /// The masks of strided_slice(). Bit i of each is about entry i of `begin`, `end` and `strides`.
 struct StridedSliceOptions {

@@ -153,9 +153,10 @@ std::string scalar_text(const Tensor& x) {
   if (is_integer(x.dtype())) return std::to_string(x.item<int64_t>());
   if (is_floating(x.dtype())) return real_text(x.item<double>(), x.dtype(), ".0");
   const auto value = x.item<Complex64>();
-  const std::string imaginary = real_text(value.imag(), DType::Float32, "") + "j";
+  std::string imaginary = real_text(value.imag(), DType::Float32, "") + "j";
   if (value.real() == 0 && !std::signbit(value.real())) return imaginary;
-  return format_message("({}{})", real_text(value.real(), DType::Float32, ""), with_sign(imaginary));
+  return format_message("({}{})", real_text(value.real(), DType::Float32, ""),
+                        with_sign(imaginary));
 }
 
 std::vector<std::string> column_texts(const Tensor& x) {
