@@ -46,7 +46,7 @@ double log_gamma_derivative(double x, double order) {
   // The result is -parity n! times the sum of (x + k)^-(n + 1) over all k. The first terms are
   // added up, and the Euler-Maclaurin formula gives the rest.
   double total = 0;
-  for (; x < 12 + n; ++x) total += inverse_power(x, n + 1);
+  while (x < 12 + n) total += inverse_power(x++, n + 1);
   double term = inverse_power(x, n + 1);
   total += term / 2 + (n == 0 ? -std::log(x) : inverse_power(x, n) / n);
   constexpr std::array kBernoulli{1 / 6.,  -1 / 30.,     1 / 42., -1 / 30.,
