@@ -4,15 +4,24 @@
 
 namespace spool::kernels {
 
-// `log_probs` is row-major [rows, classes] in float32 or float64, and `targets` is contiguous int64
-// [rows]. A row whose target is `ignored` counts for nothing.
+// `log_probs` is row-major [rows, classes] in float32 or float64. A row's loss is -dot(q, row),
+// where q = weights * ((1 - smoothing) * one_hot(target) + smoothing / classes).
 
-/// Each row's -log_probs[row, target].
-Array pick_losses(const Array& log_probs, const Array& targets, int64_t ignored);
+/// What each row should predict.
+struct Labels {
+  Array targets;    ///< Contiguous int64 [rows].
+  Array weights;    ///< Contiguous [classes], in the dtype of the rows.
+  int64_t ignored;  ///< A row with this target counts for nothing.
+  double smoothing;
+};
 
-/// The gradient of the logits, scale * grads[row] * (exp(log_probs) - one_hot(target)). `grads` is
-/// a scalar or a vector with any stride.
-Array cross_entropy_backward(const Array& log_probs, const Array& targets, int64_t ignored,
-                             const Array& grads, double scale);
+/// Each row's loss.
+Array class_losses(const Array& log_probs, const Labels& labels);
+
+/// The gradient of the logits, scale * grads[row] * (sum(q) * exp(log_probs) - q). `grads` is a
+/// scalar or a vector with any stride. If `log_probs` is undefined, it is the gradient of the
+/// log-probabilities, which lacks the first term.
+Array class_losses_backward(const Array& log_probs, const Labels& labels, const Array& grads,
+                            double scale);
 
 }  // namespace spool::kernels

@@ -10,6 +10,7 @@
 #include <spool/nn/embedding.hpp>
 #include <spool/nn/init.hpp>
 #include <spool/nn/linear.hpp>
+#include <spool/nn/loss.hpp>
 #include <spool/nn/module.hpp>
 #include <spool/nn/norm.hpp>
 #include <spool/nn/pool.hpp>

@@ -1,21 +1,34 @@
 #pragma once
 
-#include <spool/autograd/tensor.hpp>
+// Losses over classes. The input is [C], [N, C] or [N, C, ...], and an integer target has that
+// shape without C.
+
+#include <spool/ops/loss.hpp>
 
 namespace spool {
 
-/// How a loss combines its samples.
-enum class Reduction : std::uint8_t { None, Mean, Sum };
-
 /// Options of cross_entropy().
 struct CrossEntropyOptions {
+  /// One per class. With integer targets, the mean divides by the sum of their weights.
+  Tensor weight = {};
   int64_t ignore_index = -100;  ///< Targets with this value add nothing, and are not counted.
+  Reduction reduction = Reduction::Mean;
+  double label_smoothing = 0;  ///< This share of the target is spread evenly over the classes.
+};
+
+/// Options of nll_loss(), as for cross_entropy().
+struct NLLOptions {
+  Tensor weight = {};
+  int64_t ignore_index = -100;
   Reduction reduction = Reduction::Mean;
 };
 
-/// -log(softmax(logits)) at each target class. `logits` is [C], [N, C] or [N, C, ...], and the
-/// integer `target` has that shape without C.
+/// -log(softmax(logits)) at each target class. A floating-point target has the shape of `logits`
+/// and gives each class's probability.
 Tensor cross_entropy(const Tensor& logits, const Tensor& target,
                      const CrossEntropyOptions& options = {});
+
+/// -log_probs at each target class.
+Tensor nll_loss(const Tensor& log_probs, const Tensor& target, const NLLOptions& options = {});
 
 }  // namespace spool

@@ -9,13 +9,16 @@
 #include <spool/ops/conv.hpp>
 #include <spool/ops/create.hpp>
 #include <spool/ops/cross_entropy.hpp>
+#include <spool/ops/ctc.hpp>
 #include <spool/ops/embedding.hpp>
+#include <spool/ops/embedding_loss.hpp>
 #include <spool/ops/fft.hpp>
 #include <spool/ops/gather.hpp>
 #include <spool/ops/image.hpp>
 #include <spool/ops/jacobian.hpp>
 #include <spool/ops/join.hpp>
 #include <spool/ops/linalg.hpp>
+#include <spool/ops/loss.hpp>
 #include <spool/ops/norm.hpp>
 #include <spool/ops/pad.hpp>
 #include <spool/ops/pool.hpp>
