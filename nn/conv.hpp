@@ -14,16 +14,28 @@ struct ConvOptions {
   bool bias = true;
 };
 
-/// conv2d() with its own weights, from [N, in_channels, H, W] to [N, out_channels, H', W'].
-class Conv2d : public Layer {
+/// Options of the transposed convolution layers, as for conv_transpose2d().
+struct ConvTransposeOptions {
+  Ints stride = 1;
+  Padding padding = 0;
+  Ints output_padding = 0;  ///< Less than the stride or the dilation.
+  int64_t groups = 1;       ///< Must divide both channel counts.
+  bool bias = true;
+  Ints dilation = 1;
+};
+
+/// A convolution with its own weights, from [N, in_channels, ...] to [N, out_channels, ...], over
+/// `kAxes` spatial axes.
+template <int kAxes>
+class Conv : public Layer {
  public:
-  Conv2d(int64_t in_channels, int64_t out_channels, const Ints& kernel_size,
-         const ConvOptions& options = {});
+  Conv(int64_t in_channels, int64_t out_channels, const Ints& kernel_size,
+       const ConvOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
   const ConvOptions& options() const { return options_; }
 
-  Tensor& weight;  ///< [out_channels, in_channels / groups, kH, kW].
+  Tensor& weight;  ///< [out_channels, in_channels / groups, kernel_size...].
   Tensor& bias;    ///< [out_channels], or undefined.
 
  protected:
@@ -32,7 +44,37 @@ class Conv2d : public Layer {
   std::unique_ptr<Module> rebuild() const override;
 
  private:
+  Tensor convolve(const Tensor& x, Activation activation) const;
+
   ConvOptions options_;
 };
+
+/// The same for a transposed convolution, whose stride enlarges its input.
+template <int kAxes>
+class ConvTranspose : public Layer {
+ public:
+  ConvTranspose(int64_t in_channels, int64_t out_channels, const Ints& kernel_size,
+                const ConvTransposeOptions& options = {});
+  Tensor forward(const Tensor& x) override;
+
+  const ConvTransposeOptions& options() const { return options_; }
+
+  Tensor& weight;  ///< [in_channels, out_channels / groups, kernel_size...].
+  Tensor& bias;    ///< [out_channels], or undefined.
+
+ protected:
+  std::unique_ptr<Module> rebuild() const override;
+
+ private:
+  ConvTransposeOptions options_;
+};
+
+/// For [N, C, L], [N, C, H, W] and [N, C, D, H, W]. Each also takes one sample without N.
+using Conv1d = Conv<1>;
+using Conv2d = Conv<2>;
+using Conv3d = Conv<3>;
+using ConvTranspose1d = ConvTranspose<1>;
+using ConvTranspose2d = ConvTranspose<2>;
+using ConvTranspose3d = ConvTranspose<3>;
 
 }  // namespace spool::nn

@@ -19,3 +19,4 @@
 #include <spool/nn/shape.hpp>
 #include <spool/nn/summary.hpp>
 #include <spool/nn/transformer.hpp>
+#include <spool/nn/upsample.hpp>

@@ -6,55 +6,91 @@ namespace {
 
 using detail::per_axis;
 
-void check_window(std::string_view layer, int64_t axes, const Ints& kernel_size, const Ints& stride,
-                  const Ints& padding) {
+template <class Op>
+Op for_axes(int axes, Op one, Op two, Op three) {
+  return std::array{one, two, three}[axes - 1];
+}
+
+template <class Options>
+void check_window(std::string_view kind, int axes, const Ints& kernel_size,
+                  const Options& options) {
+  const std::string layer = format_message("{}{}d", kind, axes);
   const Dims kernel = per_axis(axes, 1, layer, "kernel_size", kernel_size);
-  const Dims margin = per_axis(axes, 0, layer, "padding", padding);
-  if (!stride.empty()) per_axis(axes, 1, layer, "stride", stride);
+  const Dims margin = per_axis(axes, 0, layer, "padding", options.padding);
+  if (!options.stride.empty()) per_axis(axes, 1, layer, "stride", options.stride);
   for (int64_t axis = 0; axis < axes; ++axis) {
     check(margin[axis] <= kernel[axis] / 2, "{}: padding {} is more than half of kernel_size {}",
           layer, margin, kernel);
   }
+  if constexpr (std::is_same_v<Options, MaxPoolOptions>) {
+    per_axis(axes, 1, layer, "dilation", options.dilation);
+  } else {
+    check(options.divisor_override != 0, "{}: divisor_override must not be 0", layer);
+  }
+}
+
+void check_output_size(std::string_view kind, int axes, const Ints& output_size) {
+  per_axis(axes, 1, format_message("{}{}d", kind, axes), "output_size", output_size);
 }
 
 }  // namespace
 
-MaxPool2d::MaxPool2d(const Ints& kernel_size, const MaxPoolOptions& options)
-    : kernel_size_(kernel_size), options_(options) {
-  check_window("MaxPool2d", 2, kernel_size, options.stride, options.padding);
-  per_axis(2, 1, "MaxPool2d", "dilation", options.dilation);
+template <int kAxes>
+MaxPool<kAxes>::MaxPool(const Ints& kernel_size, const MaxPoolOptions& options)
+    : MaxPool::OpLayer(for_axes(kAxes, max_pool1d, max_pool2d, max_pool3d), kernel_size, options),
+      is_dilated_(std::ranges::any_of(options.dilation, [](int64_t step) { return step > 1; })) {
+  check_window("MaxPool", kAxes, kernel_size, options);
 }
 
-Tensor MaxPool2d::forward(const Tensor& x) { return max_pool2d(x, kernel_size_, options_); }
-
-Layer::Role MaxPool2d::role() const {
+template <int kAxes>
+Layer::Role MaxPool<kAxes>::role() const {
   // A dilated window can miss the input altogether. It gives -inf, which a later ReLU would change.
-  const bool is_dilated = options_.dilation.product() > 1;
-  return is_dilated ? Role::Other : if_exactly<MaxPool2d>(Role::CommutesWithReLU);
+  return is_dilated_ ? Layer::Role::Other
+                     : this->template if_exactly<MaxPool>(Layer::Role::CommutesWithReLU);
 }
 
-std::unique_ptr<Module> MaxPool2d::rebuild() const {
-  return std::make_unique<MaxPool2d>(kernel_size_, options_);
+template <int kAxes>
+MinPool<kAxes>::MinPool(const Ints& kernel_size, const MaxPoolOptions& options)
+    : MinPool::OpLayer(for_axes(kAxes, min_pool1d, min_pool2d, min_pool3d), kernel_size, options) {
+  check_window("MinPool", kAxes, kernel_size, options);
 }
 
-AvgPool2d::AvgPool2d(const Ints& kernel_size, const AvgPoolOptions& options)
-    : kernel_size_(kernel_size), options_(options) {
-  check_window("AvgPool2d", 2, kernel_size, options.stride, options.padding);
+template <int kAxes>
+AvgPool<kAxes>::AvgPool(const Ints& kernel_size, const AvgPoolOptions& options)
+    : AvgPool::OpLayer(for_axes(kAxes, avg_pool1d, avg_pool2d, avg_pool3d), kernel_size, options) {
+  check_window("AvgPool", kAxes, kernel_size, options);
 }
 
-Tensor AvgPool2d::forward(const Tensor& x) { return avg_pool2d(x, kernel_size_, options_); }
-
-std::unique_ptr<Module> AvgPool2d::rebuild() const {
-  return std::make_unique<AvgPool2d>(kernel_size_, options_);
+template <int kAxes>
+AdaptiveMaxPool<kAxes>::AdaptiveMaxPool(const Ints& output_size)
+    : AdaptiveMaxPool::OpLayer(
+          for_axes(kAxes, adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d),
+          output_size) {
+  check_output_size("AdaptiveMaxPool", kAxes, output_size);
 }
 
-AdaptiveAvgPool2d::AdaptiveAvgPool2d(const Ints& output_size)
-    : output_size_(per_axis(2, 1, "AdaptiveAvgPool2d", "output_size", output_size)) {}
-
-Tensor AdaptiveAvgPool2d::forward(const Tensor& x) { return adaptive_avg_pool2d(x, output_size_); }
-
-std::unique_ptr<Module> AdaptiveAvgPool2d::rebuild() const {
-  return std::make_unique<AdaptiveAvgPool2d>(output_size_);
+template <int kAxes>
+AdaptiveAvgPool<kAxes>::AdaptiveAvgPool(const Ints& output_size)
+    : AdaptiveAvgPool::OpLayer(
+          for_axes(kAxes, adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d),
+          output_size) {
+  check_output_size("AdaptiveAvgPool", kAxes, output_size);
 }
+
+template class MaxPool<1>;
+template class MaxPool<2>;
+template class MaxPool<3>;
+template struct MinPool<1>;
+template struct MinPool<2>;
+template struct MinPool<3>;
+template struct AvgPool<1>;
+template struct AvgPool<2>;
+template struct AvgPool<3>;
+template struct AdaptiveMaxPool<1>;
+template struct AdaptiveMaxPool<2>;
+template struct AdaptiveMaxPool<3>;
+template struct AdaptiveAvgPool<1>;
+template struct AdaptiveAvgPool<2>;
+template struct AdaptiveAvgPool<3>;
 
 }  // namespace spool::nn

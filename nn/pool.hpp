@@ -1,50 +1,79 @@
 #pragma once
 
-#include <spool/nn/module.hpp>
+// The pooling ops as layers, over the last `kAxes` axes of [N, C, ...] or [C, ...].
+
+#include <spool/nn/op_layer.hpp>
 #include <spool/ops/pool.hpp>
 
 namespace spool::nn {
 
-/// max_pool2d() as a layer.
-class MaxPool2d : public Layer {
+/// The largest value in each window.
+template <int kAxes>
+class MaxPool : public OpLayer<MaxPool<kAxes>, const Ints&, const MaxPoolOptions&> {
  public:
-  explicit MaxPool2d(const Ints& kernel_size, const MaxPoolOptions& options = {});
-  Tensor forward(const Tensor& x) override;
+  explicit MaxPool(const Ints& kernel_size, const MaxPoolOptions& options = {});
 
  protected:
-  Role role() const override;
-  std::unique_ptr<Module> rebuild() const override;
+  Layer::Role role() const override;
 
  private:
-  Ints kernel_size_;
-  MaxPoolOptions options_;
+  bool is_dilated_;
 };
 
-/// avg_pool2d() as a layer.
-class AvgPool2d : public Layer {
- public:
-  explicit AvgPool2d(const Ints& kernel_size, const AvgPoolOptions& options = {});
-  Tensor forward(const Tensor& x) override;
-
- protected:
-  std::unique_ptr<Module> rebuild() const override;
-
- private:
-  Ints kernel_size_;
-  AvgPoolOptions options_;
+/// The smallest value in each window.
+template <int kAxes>
+struct MinPool : OpLayer<MinPool<kAxes>, const Ints&, const MaxPoolOptions&> {
+  explicit MinPool(const Ints& kernel_size, const MaxPoolOptions& options = {});
 };
 
-/// adaptive_avg_pool2d() as a layer.
-class AdaptiveAvgPool2d : public Layer {
- public:
-  explicit AdaptiveAvgPool2d(const Ints& output_size);
-  Tensor forward(const Tensor& x) override;
+/// The mean of each window.
+template <int kAxes>
+struct AvgPool : OpLayer<AvgPool<kAxes>, const Ints&, const AvgPoolOptions&> {
+  explicit AvgPool(const Ints& kernel_size, const AvgPoolOptions& options = {});
+};
 
- protected:
-  std::unique_ptr<Module> rebuild() const override;
+/// The maxima of windows chosen so that the result has `output_size`.
+template <int kAxes>
+struct AdaptiveMaxPool : OpLayer<AdaptiveMaxPool<kAxes>, const Ints&> {
+  explicit AdaptiveMaxPool(const Ints& output_size);
+};
 
- private:
-  Ints output_size_;
+/// The means of such windows.
+template <int kAxes>
+struct AdaptiveAvgPool : OpLayer<AdaptiveAvgPool<kAxes>, const Ints&> {
+  explicit AdaptiveAvgPool(const Ints& output_size);
+};
+
+/// For [N, C, L], [N, C, H, W] and [N, C, D, H, W].
+using MaxPool1d = MaxPool<1>;
+using MaxPool2d = MaxPool<2>;
+using MaxPool3d = MaxPool<3>;
+using MinPool1d = MinPool<1>;
+using MinPool2d = MinPool<2>;
+using MinPool3d = MinPool<3>;
+using AvgPool1d = AvgPool<1>;
+using AvgPool2d = AvgPool<2>;
+using AvgPool3d = AvgPool<3>;
+using AdaptiveMaxPool1d = AdaptiveMaxPool<1>;
+using AdaptiveMaxPool2d = AdaptiveMaxPool<2>;
+using AdaptiveMaxPool3d = AdaptiveMaxPool<3>;
+using AdaptiveAvgPool1d = AdaptiveAvgPool<1>;
+using AdaptiveAvgPool2d = AdaptiveAvgPool<2>;
+using AdaptiveAvgPool3d = AdaptiveAvgPool<3>;
+
+/// The maximum of each channel: [N, C, ...] gives [N, C].
+struct GlobalMaxPool : OpLayer<GlobalMaxPool, bool> {
+  explicit GlobalMaxPool(bool keepdim = false) : OpLayer(global_max_pool, keepdim) {}
+};
+
+/// The minimum of each channel: [N, C, ...] gives [N, C].
+struct GlobalMinPool : OpLayer<GlobalMinPool, bool> {
+  explicit GlobalMinPool(bool keepdim = false) : OpLayer(global_min_pool, keepdim) {}
+};
+
+/// The mean of each channel: [N, C, ...] gives [N, C].
+struct GlobalAvgPool : OpLayer<GlobalAvgPool, bool> {
+  explicit GlobalAvgPool(bool keepdim = false) : OpLayer(global_avg_pool, keepdim) {}
 };
 
 }  // namespace spool::nn

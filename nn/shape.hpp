@@ -2,7 +2,7 @@
 
 // Layers that leave the values as they are.
 
-#include <spool/nn/module.hpp>
+#include <spool/nn/op_layer.hpp>
 
 namespace spool::nn {
 
@@ -13,18 +13,13 @@ class Identity : public Layer {
 };
 
 /// flatten() as a layer. By default it keeps the batch axis.
-class Flatten : public Layer {
- public:
-  explicit Flatten(int64_t start_dim = 1, int64_t end_dim = -1)
-      : start_dim_(start_dim), end_dim_(end_dim) {}
-  Tensor forward(const Tensor& x) override;
+struct Flatten : OpLayer<Flatten, int64_t, int64_t> {
+  explicit Flatten(int64_t start_dim = 1, int64_t end_dim = -1);
+};
 
- protected:
-  std::unique_ptr<Module> rebuild() const override;
-
- private:
-  int64_t start_dim_;
-  int64_t end_dim_;
+/// Splits axis `dim` into axes of `sizes`, of which one may be -1.
+struct Unflatten : OpLayer<Unflatten, int64_t, const Shape&> {
+  Unflatten(int64_t dim, const Shape& sizes);
 };
 
 }  // namespace spool::nn

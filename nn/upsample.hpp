@@ -1,0 +1,13 @@
+#pragma once
+
+#include <spool/nn/op_layer.hpp>
+#include <spool/ops/image.hpp>
+
+namespace spool::nn {
+
+/// interpolate() as a layer: `Upsample({.scale_factor = {2}, .mode = Interpolation::Bilinear})`.
+struct Upsample : OpLayer<Upsample, const InterpolateOptions&> {
+  explicit Upsample(const InterpolateOptions& options);
+};
+
+}  // namespace spool::nn
