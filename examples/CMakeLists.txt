@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 # Each NAME.cpp is a program, which `./run NAME` builds and runs.
 file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
@@ -10,3 +11,4 @@ foreach(source IN LISTS sources)
   # The time is spent in the library, and optimising CLI11 harder only slows the build.
   target_compile_options(${name} PRIVATE -O1)
 endforeach()
+target_include_directories(autoencoder SYSTEM PRIVATE "${STB_INCLUDE_DIR}")

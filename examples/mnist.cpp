@@ -10,6 +10,7 @@
 #include <optional>
 #include <spool/spool.hpp>
 
+#include "mnist_data.hpp"
 #include "mnist_models.hpp"
 
 using namespace spool;
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 namespace {
 
 struct Flags {
-  std::string data = "/usr/share/datasets/fashion-mnist";
+  std::string data = mnist::kFashionFolder;
   std::string out = ".";
   std::string model = "cnn";
   int epochs = 4;
@@ -52,28 +53,7 @@ struct Classifier : nn::Layer {
   Tensor& pixel_std = buffer("pixel_std", ones({}));
 };
 
-// 2. The data. Labels count from zero, so the largest says how many classes there are.
-mnist::Sizes sizes_of(const data::TensorDataset& set) {
-  if (set.inputs().numel() == 0) throw Error("a part of the dataset has no images");
-  const auto largest = max(set.targets()).item<int64_t>();
-  if (min(set.targets()).item<int64_t>() < 0 || largest > 65535) {
-    throw Error("the labels must lie between 0 and 65535");
-  }
-  return {set.inputs().size(2), set.inputs().size(3), largest + 1};
-}
-
-std::string describe(const mnist::Sizes& sizes) {
-  return std::to_string(sizes.height) + "x" + std::to_string(sizes.width) + " images in " +
-         std::to_string(sizes.classes) + " classes";
-}
-
-void require_fit(const mnist::Sizes& model, const data::TensorDataset& test_set) {
-  const mnist::Sizes test = sizes_of(test_set);
-  if (test.height != model.height || test.width != model.width || test.classes > model.classes) {
-    throw Error("the model is for " + describe(model) + ", but the test set has " + describe(test));
-  }
-}
-
+// 2. The data. mnist_data.hpp finds its sizes; here are the statistics of its pixels.
 void measure_pixels(Classifier& model, const data::TensorDataset& set) {
   double total = 0;
   double squares = 0;
@@ -96,8 +76,7 @@ void train(Classifier& model, const data::TensorDataset& set, const Flags& flags
   optim::OneCycleLR schedule(adam, flags.lr, flags.epochs * loader.size());
 
   for (int epoch = 1; epoch <= flags.epochs; ++epoch) {
-    ProgressBar progress("epoch " + std::to_string(epoch) + "/" + std::to_string(flags.epochs),
-                         set.size());
+    ProgressBar progress(mnist::epoch_label(epoch, flags.epochs), set.size());
     for (const auto& [pixels, labels] : loader) {
       adam.zero_grad();
       const Tensor loss = cross_entropy(model(pixels), labels);
@@ -114,7 +93,7 @@ void train(Classifier& model, const data::TensorDataset& set, const Flags& flags
 // 4. Saving. The data and the folder are checked first, so that no training is wasted.
 fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set) {
   const data::TensorDataset set = data::read_mnist(flags.data, data::Split::Train);
-  const mnist::Sizes sizes = sizes_of(set);
+  const mnist::Sizes sizes = mnist::sizes_of(set);
   require_fit(sizes, test_set);
   manual_seed(flags.seed);
   Classifier model(flags.model, sizes);
@@ -146,18 +125,6 @@ Classifier load(const fs::path& file) {
   return model;
 }
 
-// 6. Testing. eval() turns dropout off, and NoGrad stops recording for backward.
-double accuracy(Classifier& model, const data::TensorDataset& set) {
-  require_fit(model.sizes, set);
-  model.eval();
-  const NoGrad no_grad;
-  double correct = 0;
-  for (const auto& [pixels, labels] : data::DataLoader(set, {.batch_size = 64})) {
-    correct += sum(argmax(model(pixels), 1) == labels).item<double>();
-  }
-  return correct / static_cast<double>(set.size());
-}
-
 void add_flags(CLI::App& app, Flags& flags) {
   const auto positive = CLI::Range(1, 1'000'000'000).description("");
   app.option_defaults()->always_capture_default();
@@ -185,7 +152,8 @@ int main(int argc, char** argv) try {
   const data::TensorDataset test_set = data::read_mnist(flags.data, data::Split::Test);
   Classifier model =
       load(flags.predict ? fs::path(*flags.predict) : train_and_save(flags, test_set));
-  std::printf("test accuracy: %.4f\n", accuracy(model, test_set));
+  require_fit(model.sizes, test_set);
+  std::printf("test accuracy: %.4f\n", mnist::accuracy(model, test_set));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "mnist: %s\n", error.what());

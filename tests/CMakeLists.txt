@@ -15,8 +15,9 @@ set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS
   "SPOOL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 
 if(SPOOL_BUILD_EXAMPLES)
-  set_property(SOURCE examples/mnist_test.cpp PROPERTY COMPILE_DEFINITIONS
-    "SPOOL_MNIST_PROGRAM=\"$<TARGET_FILE:mnist>\"")
+  target_sources(spool_tests PRIVATE examples/workplace.cpp)
+  set_property(SOURCE examples/workplace.cpp PROPERTY COMPILE_DEFINITIONS
+    "SPOOL_EXAMPLES_DIR=\"$<TARGET_FILE_DIR:mnist>\"")
 endif()
 
 # One CTest entry per file, so that they run side by side.

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build libeigen3-dev libhwy-dev libfmt-dev libspdlog-dev
-  libcereal-dev zlib1g-dev libcli11-dev doctest-dev)
+  libcereal-dev zlib1g-dev libcli11-dev libstb-dev doctest-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -1,60 +1,13 @@
-#include <sys/wait.h>
-
-#include <cstdlib>
 #include <spool/io/io.hpp>
 
-#include "support/checks.hpp"
-#include "support/files.hpp"
+#include "examples/workplace.hpp"
 
 using namespace spool;
 using namespace spool::test;
 
-namespace {
-
-// A folder with a small set in it, where the example runs. An image is noise with one bright
-// stripe, whose place is the class.
-class Workplace {
- public:
-  explicit Workplace(int64_t height = 14, int64_t width = 16, int64_t classes = 3) {
-    manual_seed(0);
-    for (const std::string split : {"train", "t10k"}) {
-      const int64_t count = split == "train" ? 300 : 70;
-      const Tensor labels = randint(0, classes, {count});
-      const Tensor stripe = reshape(labels, {count, 1, 1}) * (width / classes) == arange(width);
-      const Tensor images = randint(0, 100, {count, height, width}) + stripe * 150;
-      write_file(folder / (split + "-images-idx3-ubyte.gz"), idx_bytes(images));
-      write_file(folder / (split + "-labels-idx1-ubyte"), idx_bytes(labels));
-    }
-  }
-
-  // Runs the example, checks how it exits and returns all that it printed.
-  std::string run(const std::string& flags, bool succeeds = true) const {
-    const std::string command = "cd '" + folder.path().string() + "' && '" SPOOL_MNIST_PROGRAM +
-                                "' --data . " + flags + " >log 2>&1";
-    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
-    std::string output = read_file(folder / "log");
-    REQUIRE_MESSAGE(WIFEXITED(status), output);
-    CHECK_MESSAGE((WEXITSTATUS(status) == 0) == succeeds, flags, ": ", output);
-    return output;
-  }
-
-  void check_refused(const std::string& flags, const std::string& cause) const {
-    const std::string output = run(flags, false);
-    CHECK_MESSAGE(output.find(cause) != std::string::npos, output);
-  }
-
-  TempFolder folder;
-};
-
-std::string last_line(const std::string& text) {
-  return text.substr(text.rfind('\n', text.size() - 2) + 1);
-}
-
-}  // namespace
-
 TEST_CASE("each model learns, and predicts the same from its file alone") {
   for (const std::string model : {"cnn", "lenet", "mlp"}) {
-    const Workplace place;
+    const ImageWorkplace place("mnist");
     const std::string output = place.run("--batch-size 16 --out 'new/a b' --model " + model);
     CHECK(output.find("epoch 4/4 100%  loss") != std::string::npos);
     CHECK(last_line(output) == "test accuracy: 1.0000\n");
@@ -66,7 +19,7 @@ TEST_CASE("each model learns, and predicts the same from its file alone") {
 }
 
 TEST_CASE("the file holds the training set's mean and deviation") {
-  const Workplace place(4, 4, 2);
+  const ImageWorkplace place("mnist", 4, 4, 2);
   place.run("--model mlp --epochs 1");
   const StateDict state = io::load(place.folder / "model.spool");
   // Uniform noise in [0, 100), plus 150 in a quarter of the pixels.
@@ -75,7 +28,7 @@ TEST_CASE("the file holds the training set's mean and deviation") {
 }
 
 TEST_CASE("a seed gives the same file on 1, 2 and 3 threads, and another seed does not") {
-  const Workplace place(28, 28, 10);
+  const ImageWorkplace place("mnist", 28, 28, 10);
   for (const std::string model : {"cnn", "lenet", "mlp"}) {
     const std::string common = " --epochs 1 --model " + model;
     const auto trained = [&](const std::string& flags) {
@@ -90,7 +43,7 @@ TEST_CASE("a seed gives the same file on 1, 2 and 3 threads, and another seed do
 }
 
 TEST_CASE("the example explains what it cannot do, and keeps the earlier model") {
-  const Workplace place(8, 8, 2);
+  const ImageWorkplace place("mnist", 8, 8, 2);
   place.run("--epochs 1");
   const std::string saved = read_file(place.folder / "model.spool");
   place.check_refused("--model lenet", "at least 12 pixels");
@@ -103,7 +56,7 @@ TEST_CASE("the example explains what it cannot do, and keeps the earlier model")
   CHECK((read_file(place.folder / "model.spool") == saved));
 
   const std::string predict = "--predict '" + (place.folder / "model.spool").string() + "'";
-  Workplace(8, 9, 2).check_refused(predict,
-                                   "for 8x8 images in 2 classes, but the test set has 8x9");
-  Workplace(8, 8, 4).check_refused(predict, "4 classes");
+  ImageWorkplace("mnist", 8, 9, 2)
+      .check_refused(predict, "for 8x8 images in 2 classes, but the test set has 8x9");
+  ImageWorkplace("mnist", 8, 8, 4).check_refused(predict, "4 classes");
 }
