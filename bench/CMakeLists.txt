@@ -9,3 +9,8 @@ add_executable(spool_bench main.cpp)
 spool_enable_warnings(spool_bench)
 target_link_libraries(spool_bench PRIVATE spool_workloads CLI11::CLI11 fmt::fmt)
 target_compile_options(spool_bench PRIVATE -O1)
+
+add_executable(spool_trace trace.cpp)
+spool_enable_warnings(spool_trace)
+target_link_libraries(spool_trace PRIVATE spool_workloads fmt::fmt)
+target_compile_options(spool_trace PRIVATE -O1)

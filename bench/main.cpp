@@ -33,26 +33,15 @@ double median_milliseconds(const std::function<void()>& step, double seconds) {
 double time_training(const bench::Workload& workload, double seconds) {
   manual_seed(0);
   const std::unique_ptr<nn::Layer> model = workload.make_model();
-  std::unique_ptr<optim::Optimizer> optimizer;
-  if (workload.sgd) {
-    optimizer = std::make_unique<optim::SGD>(model->parameters(),
-                                             optim::SGDOptions{.lr = 0.01, .momentum = 0.9});
-  } else {
-    optimizer = std::make_unique<optim::Adam>(model->parameters());
-  }
-  std::vector<Tensor> inputs;
-  std::vector<Tensor> targets;
-  for (int i = 0; i < kBatches; ++i) {
-    const Shape& shape = workload.input;
-    inputs.push_back(workload.tokens ? randint(0, workload.classes, shape) : randn(shape));
-    targets.push_back(randint(0, workload.classes, {workload.tokens ? shape.product() : shape[0]}));
-  }
+  const std::unique_ptr<optim::Optimizer> optimizer = bench::make_optimizer(workload, *model);
+  std::vector<data::Batch> batches(kBatches);
+  for (data::Batch& batch : batches) batch = bench::draw_batch(workload);
 
   int batch = 0;
   const auto step = [&] {
     batch = (batch + 1) % kBatches;
     optimizer->zero_grad();
-    cross_entropy((*model)(inputs[batch]), targets[batch]).backward();
+    cross_entropy((*model)(batches[batch].input), batches[batch].target).backward();
     optimizer->step();
   };
   return median_milliseconds(step, seconds);

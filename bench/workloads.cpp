@@ -1,5 +1,7 @@
 #include "workloads.hpp"
 
+#include <spool/optim/optim.hpp>
+
 #include "../examples/language_models.hpp"
 #include "../examples/mnist_models.hpp"
 #include "../examples/residual_models.hpp"
@@ -39,6 +41,18 @@ const std::vector<Workload>& workloads() {
       {"gpt", on_heap([] { return language::Gpt(); }), {12, 64}, 65, true},
   };
   return all;
+}
+
+std::unique_ptr<optim::Optimizer> make_optimizer(const Workload& workload, const nn::Layer& model) {
+  if (!workload.sgd) return std::make_unique<optim::Adam>(model.parameters());
+  return std::make_unique<optim::SGD>(model.parameters(),
+                                      optim::SGDOptions{.lr = 0.01, .momentum = 0.9});
+}
+
+data::Batch draw_batch(const Workload& workload) {
+  const Shape& shape = workload.input;
+  return {workload.tokens ? randint(0, workload.classes, shape) : randn(shape),
+          randint(0, workload.classes, {workload.tokens ? shape.product() : shape[0]})};
 }
 
 }  // namespace spool::bench

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <memory>
+#include <spool/data/dataset.hpp>
 #include <spool/nn/module.hpp>
+#include <spool/optim/optimizer.hpp>
 #include <string>
 #include <vector>
 
@@ -19,5 +21,10 @@ struct Workload {
 };
 
 const std::vector<Workload>& workloads();
+
+std::unique_ptr<optim::Optimizer> make_optimizer(const Workload& workload, const nn::Layer& model);
+
+/// Random inputs and targets.
+data::Batch draw_batch(const Workload& workload);
 
 }  // namespace spool::bench
