@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <fstream>
 #include <iostream>
-#include <numbers>
 #include <spool/spool.hpp>
 
 #include "language_models.hpp"
@@ -74,24 +73,18 @@ Tensor loss_at(nn::Layer& model, const Tensor& tokens, const Tensor& starts, int
   return cross_entropy(model(inputs), index_select(tokens, 0, positions + 1));
 }
 
-// The learning rate's share of its peak: it warms up, and then falls along a cosine to a tenth.
-double rate_factor(int step, int steps) {
-  const int warmup = steps / 20;
-  if (step < warmup) return (step + 1.0) / (warmup + 1);
-  return 0.1 + 0.45 * (1 + std::cos(std::numbers::pi * (step - warmup) / (steps - warmup)));
-}
-
-// 4. Training on random windows.
+// 4. Training on random windows. The rate warms up, and then falls along a cosine to a tenth.
 void train(nn::Layer& model, const Tensor& tokens, const Flags& flags) {
   optim::AdamW adam(model.parameters(), {.lr = flags.lr, .betas = {0.9, 0.99}});
+  optim::WarmupCosineLR schedule(adam, flags.steps / 20, flags.steps, flags.lr / 10);
   ProgressBar progress("training", flags.steps * kBatchSize);
   for (int step = 0; step < flags.steps; ++step) {
     adam.zero_grad();
     const Tensor starts = randint(0, tokens.numel() - kContext, {kBatchSize});
     const Tensor loss = loss_at(model, tokens, starts, kContext);
     loss.backward();
-    adam.set_lr(flags.lr * rate_factor(step, flags.steps));
     adam.step();
+    schedule.step();
 
     progress.update(kBatchSize, loss.item<double>());
     if (!std::isfinite(progress.mean_loss())) throw Error("training diverged; try a lower --lr");
