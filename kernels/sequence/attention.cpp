@@ -126,7 +126,7 @@ struct ScoreTiling {
 
 template <class T>
 class Forward : ScoreTiling<T> {
-  using Block = typename ScoreTiling<T>::Block;
+  using Block = ScoreTiling<T>::Block;
   using ScoreTiling<T>::value, ScoreTiling<T>::width, ScoreTiling<T>::blocks,
       ScoreTiling<T>::softmax;
 
@@ -216,7 +216,7 @@ class SharedGradient {
 
 template <class T>
 class Backward : ScoreTiling<T> {
-  using Block = typename ScoreTiling<T>::Block;
+  using Block = ScoreTiling<T>::Block;
   using ScoreTiling<T>::query, ScoreTiling<T>::key, ScoreTiling<T>::value, ScoreTiling<T>::width,
       ScoreTiling<T>::blocks, ScoreTiling<T>::softmax;
 
