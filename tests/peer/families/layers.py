@@ -24,7 +24,9 @@ def train_then_eval(module: nn.Module, state: dict[str, Tensor], x: Tensor) -> A
     return outputs + [state[name] for name, _ in module.named_buffers()]
 
 
-def layer(name: str, settings: Settings = lambda d: [d.shape()], run: Any = once, make: Make | None = None) -> Op:
+def layer(
+    name: str, settings: Settings = lambda d: [d.shape()], run: Any = once, make: Make | None = None
+) -> Op:
     """The arguments are the input, the names in the state, the settings and the state."""
     build = make or getattr(nn, name)
 
@@ -53,13 +55,24 @@ def initial(name: str, *options: Any, **keywords: Any) -> Op:
     def function() -> list[Tensor]:
         torch.manual_seed(0)
         state = getattr(nn, name)(*options, **keywords).state_dict().values()
-        return [100 * torch.stack([-t.min(), t.max(), t.abs().sum() / t.numel()]).float() for t in state]
+        return [
+            100 * torch.stack([-t.min(), t.max(), t.abs().sum() / t.numel()]).float() for t in state
+        ]
 
-    return Op(f"{name}/initial", function, lambda d: [], [torch.float32], PLAIN, slack=0.025 / (32 * 2**-23))
+    return Op(
+        f"{name}/initial",
+        function,
+        lambda d: [],
+        [torch.float32],
+        PLAIN,
+        slack=0.025 / (32 * 2**-23),
+    )
 
 
 def signal(d: Draw, axes: int, channels: int, least: int = 2) -> list[int]:
-    spatial = [d.size(least, least + (8, 5, 2)[axes - 1] if d.large else least + 1) for _ in range(axes)]
+    spatial = [
+        d.size(least, least + (8, 5, 2)[axes - 1] if d.large else least + 1) for _ in range(axes)
+    ]
     return [d.size(1, 3 if d.large else 1), channels, *spatial]
 
 
@@ -81,7 +94,11 @@ def windows(axes: int, *rest: Callable[[Draw], Any]) -> Settings:
     def settings(d: Draw) -> list[Any]:
         kernel = d.integers(2, 3, axes)
         geometry = kernel, d.integers(1, 2, axes), d.integers(0, 1, axes)
-        return [signal(d, axes, d.size(1, 9 if d.large else 1), 3), *geometry, *(f(d) for f in rest)]
+        return [
+            signal(d, axes, d.size(1, 9 if d.large else 1), 3),
+            *geometry,
+            *(f(d) for f in rest),
+        ]
 
     return settings
 
@@ -94,7 +111,14 @@ def batch_norm(axes: int) -> Settings:
     def settings(d: Draw) -> list[Any]:
         channels, tracks = d.size(1, 20), d.integer(0, 5) > 0
         momentum = d.choice(0.1, 0.5, None)
-        return [signal(d, axes, channels), channels, d.choice(1e-5, 0.1), momentum, d.flag(), tracks]
+        return [
+            signal(d, axes, channels),
+            channels,
+            d.choice(1e-5, 0.1),
+            momentum,
+            d.flag(),
+            tracks,
+        ]
 
     return settings
 
@@ -145,7 +169,9 @@ def with_axes(n: int) -> list[Op]:
     ]
 
 
-WITH_DEFAULTS = "Identity ReLU ReLU6 LeakyReLU ELU SELU GELU SiLU Mish Sigmoid Hardswish Softplus Tanh"
+WITH_DEFAULTS = (
+    "Identity ReLU ReLU6 LeakyReLU ELU SELU GELU SiLU Mish Sigmoid Hardswish Softplus Tanh"
+)
 
 OPS = [
     *(op for axes in (1, 2, 3) for op in with_axes(axes)),
@@ -166,7 +192,9 @@ OPS = [
     layer("Softplus/beta", lambda d: [d.shape(), d.real(0.5, 2), d.real(1, 2)], make=nn.Softplus),
     layer("GlobalMaxPool", lambda d: [signal(d, 1, 2)], lambda m, s, x: x.amax(2), nn.Identity),
     layer("GlobalMinPool", lambda d: [signal(d, 1, 2)], lambda m, s, x: x.amin(2), nn.Identity),
-    layer("GlobalAvgPool", lambda d: [signal(d, 2, 2)], lambda m, s, x: x.mean((2, 3)), nn.Identity),
+    layer(
+        "GlobalAvgPool", lambda d: [signal(d, 2, 2)], lambda m, s, x: x.mean((2, 3)), nn.Identity
+    ),
     initial("Linear", 5, 4096),
     initial("PReLU", 3),
 ]
