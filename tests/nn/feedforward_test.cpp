@@ -53,7 +53,7 @@ TEST_CASE("a Sequential gives the same results when it fuses layers of one and t
   manual_seed(0);
   const auto check_fused = [](nn::Sequential model, const Tensor& x) {
     Tensor y = x;
-    for (int64_t i = 0; i < model.size(); ++i) y = model[i](y);
+    for (auto& layer : model) y = layer(y);
     check_close(model(x), y);
   };
   check_fused(nn::Sequential{nn::Conv1d(2, 3, 3), nn::ReLU(), nn::Conv1d(3, 3, 2), nn::ReLU(),

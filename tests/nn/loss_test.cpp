@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 #include <spool/autograd/grad.hpp>
 #include <spool/nn/nn.hpp>
 
@@ -36,7 +37,7 @@ TEST_CASE("ignored rows change neither loss nor gradient, whatever they hold") {
 TEST_CASE("a class that is masked out costs nothing") {
   const Tensor logits = tensor({0.0F, -INFINITY, 0.0F}).set_requires_grad();
   const Tensor loss = cross_entropy(logits, full({}, 0));
-  check_values(loss, {std::log(2)});
+  check_values(loss, {std::numbers::ln2});
   check_values(grad(loss, logits), {-0.5, 0, 0.5});
 }
 
@@ -110,7 +111,7 @@ TEST_CASE("a module's weights are buffers of its own") {
   nn::BCEWithLogitsLoss loss({.weight = given, .pos_weight = given});
   loss.to(DType::Float64);
   loss.load_state_dict({{"weight", full({2}, 2.0)}, {"pos_weight", full({2}, 3.0)}});
-  check_values(loss(zeros({2}), ones({2})), {6 * std::log(2)});
+  check_values(loss(zeros({2}), ones({2})), {6 * std::numbers::ln2});
   CHECK(identical(given, ones({2})));
   CHECK(loss.parameters().empty());
   CHECK(nn::CrossEntropyLoss().state_dict().empty());
