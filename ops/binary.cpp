@@ -22,8 +22,17 @@ struct Mul final : BinaryOp {
     save(needs_grad(1) ? a : Tensor());
     save(needs_grad(0) ? b : Tensor());
   }
-  Tensor left_gradient(Arg grad) override { return grad * conj(saved(1)); }
-  Tensor right_gradient(Arg grad) override { return grad * conj(saved(0)); }
+  Tensor left_gradient(Arg grad) override {
+    return needs_grad(1) ? grad * conj(saved(1)) : last_product(grad, saved(1));
+  }
+  Tensor right_gradient(Arg grad) override { return last_product(grad, saved(0)); }
+
+  // Nothing reads `grad` after this, so its buffer may take the result.
+  static Tensor last_product(Arg grad, Arg other) {
+    const bool fused = !is_grad_enabled() && is_floating(grad.dtype()) &&
+                       other.dtype() == grad.dtype() && other.shape() == grad.shape();
+    return fused ? map_gradient(kernels::mul, grad, other) : grad * conj(other);
+  }
 };
 
 struct Div final : BinaryOp {
