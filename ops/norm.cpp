@@ -1,4 +1,5 @@
 #include <limits>
+#include <spool/autograd/checkpoint.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/norm.hpp>
 #include <spool/kernels/reduce.hpp>
@@ -167,7 +168,7 @@ Tensor instance_norm(const Tensor& x, const Tensor& running_mean, const Tensor& 
         x.shape());
   Tensor y = sample_norm("instance_norm", SampleNorm::Kind::Group, x, {x.size(1)}, x.size(1),
                          weight, bias, options.eps);
-  if (tracks && x.numel() > 0) {
+  if (tracks && x.numel() > 0 && !is_recomputing()) {
     const NoGrad no_grad;
     const Tensor values = flatten(widened(x), 2);
     const Tensor means = mean(values, 2, true);
