@@ -20,8 +20,9 @@ class Tape {
   /// Gives `node` the next position and `outputs` as its own.
   static void append(const std::shared_ptr<Function>& node, std::span<const Tensor> outputs);
 
-  /// Runs `node`'s backward and checks what it returns. Undefined `grads` become zeros.
-  static Tensors run_backward(const std::shared_ptr<Function>& node, Tensors& grads);
+  /// Runs the backward of the node `self` and checks what it returns. Undefined `grads` become
+  /// zeros.
+  static Tensors run_backward(const std::shared_ptr<Function>& self, Tensors& grads);
 
   /// Puts a gradient that has no history on the graph, so that run_backward can tell a backward
   /// that left the tape from one that only had constants to work with.
