@@ -12,6 +12,16 @@ namespace {
 constexpr double kMostWork = 6e9;
 constexpr int64_t kMostActivations = 30'000'000;
 
+// An LSTM or GRU as a layer, from [N, T, in] to [N, T, out].
+template <class Recurrent>
+struct OverTime : nn::Layer {
+  OverTime(int64_t in, int64_t out)
+      : body(child("body", Recurrent(in, out, {.batch_first = true}))) {}
+  Tensor forward(const Tensor& x) override { return body(x).output; }
+
+  Recurrent& body;
+};
+
 class Draft {
  public:
   explicit Draft(std::mt19937_64& bits) : bits_(bits) {}
@@ -56,6 +66,35 @@ class Draft {
     add("global_pool", {}, [] { return nn::Sequential(nn::AdaptiveAvgPool2d(1), nn::Flatten()); });
   }
 
+  void recurrent() {
+    start({size(1, 512), size(4, 1024), size(4, 256)});
+    for (int64_t depth = pick(1, 2); depth > 0; --depth) {
+      const int64_t out = size(16, 512);
+      const int64_t in = std::exchange(shape_.back(), out);
+      if (pick(0, 1) == 0) {
+        add("lstm", {in, out}, [=] { return OverTime<nn::LSTM>(in, out); }, 4 * (in + out));
+      } else {
+        add("gru", {in, out}, [=] { return OverTime<nn::GRU>(in, out); }, 3 * (in + out));
+      }
+    }
+    average_over_time();
+  }
+
+  void transformer() {
+    const int64_t heads = pick(1, 8);
+    const int64_t width = heads * size(8, 64);
+    const int64_t hidden = width * pick(1, 4);
+    start({size(1, 512), size(4, 1024), width});
+    const auto make = [=] {
+      return nn::TransformerEncoderLayer(
+          width, heads, {.dim_feedforward = hidden, .dropout = 0, .batch_first = true});
+    };
+    for (int64_t depth = pick(1, 3); depth > 0; --depth) {
+      add("encoder", {width, heads, hidden}, make, 4 * width + 2 * hidden + 2 * shape_[1]);
+    }
+    average_over_time();
+  }
+
  private:
   int64_t pick(int64_t low, int64_t high) {
     return low + static_cast<int64_t>(bits_() % (high - low + 1));
@@ -80,6 +119,11 @@ class Draft {
     steps_.emplace_back([make](nn::Sequential& model) { model.push_back(make()); });
     work_ += static_cast<double>(shape_.product()) * static_cast<double>(work_each);
     activations_ += shape_.product();
+  }
+
+  void average_over_time() {
+    shape_ = shape_.erased(1);
+    add("mean", {}, [] { return nn::Lambda([](const Tensor& x) { return mean(x, 1); }); });
   }
 
   void add_activation() {
@@ -122,8 +166,8 @@ class Draft {
 
 Workload random_workload(std::uint64_t seed) {
   std::mt19937_64 bits(seed);
-  const std::array kinds{&Draft::perceptron, &Draft::convolutional, &Draft::convolutional,
-                         &Draft::convolutional};
+  const std::array kinds{&Draft::perceptron,    &Draft::convolutional, &Draft::convolutional,
+                         &Draft::convolutional, &Draft::recurrent,     &Draft::transformer};
   const auto kind = kinds[bits() % kinds.size()];
   while (true) {
     Draft draft(bits);
