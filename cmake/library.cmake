@@ -37,3 +37,10 @@ target_compile_definitions(spool PRIVATE
   # A private namespace keeps our Eigen apart from a user's, which may be built with other flags.
   Eigen=SpoolEigen
   EIGEN_DONT_PARALLELIZE)
+
+# Instrumented code is slow to optimise, so the sanitizer build does that only where tests spend
+# their time.
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  list(FILTER sources INCLUDE REGEX "/(core|kernels)/")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+endif()

@@ -9,6 +9,6 @@ foreach(source IN LISTS sources)
   spool_enable_warnings(${name})
   target_link_libraries(${name} PRIVATE spool::spool CLI11::CLI11)
   # The time is spent in the library, and optimising CLI11 harder only slows the build.
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 target_include_directories(autoencoder SYSTEM PRIVATE "${STB_INCLUDE_DIR}")

@@ -9,7 +9,7 @@ spool_enable_warnings(spool_tests)
 target_link_libraries(spool_tests PRIVATE spool::spool doctest::doctest fmt::fmt ZLIB::ZLIB Eigen3::Eigen)
 target_include_directories(spool_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Optimising tests harder takes longer than it saves.
-target_compile_options(spool_tests PRIVATE -O1)
+target_compile_options(spool_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(spool_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS
   "SPOOL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
