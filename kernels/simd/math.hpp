@@ -106,6 +106,7 @@ HWY_INLINE Power<V> split_exp(V x) {
   x = at_least(at_most(x, by_precision<V>(91, 712)), by_precision<V>(-105, -747));
   const V n = rounded_product(x, std::numbers::log2e);
   // log(2) in two parts, of which the first is short enough to multiply exactly.
+  // NOLINTNEXTLINE(modernize-use-std-numbers)
   V r = hn::NegMulAdd(n, by_precision<V>(0x1.62ep-1, 0x1.62e42ffp-1), x);
   r = hn::NegMulAdd(n, by_precision<V>(0x1.0bfbe8e7bcd5ep-15, -0x1.718432a1b0e26p-35), r);
   constexpr auto kTerms = inverse_factorials<(kSingle<V> ? 6 : 12)>(2, 1);
