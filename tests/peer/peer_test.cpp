@@ -32,18 +32,18 @@ std::string replay(const PeerOps& ops, const PeerCase& recorded, bool column_maj
   const Args args = arguments_of(recorded, column_major);
   const Outputs outputs = ops.at(recorded.op)(args);
   if (outputs.size() != recorded.outputs.size()) return "the number of outputs differs";
+  std::vector<Tensor> variables;
+  std::ranges::copy_if(args.all, std::back_inserter(variables), &Tensor::requires_grad);
   std::vector<Tensor> roots;
   GradOptions options{.materialize_grads = true};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const std::string fault = difference(outputs[i], recorded.outputs[i]);
     if (!fault.empty()) return "output " + std::to_string(i) + ": " + fault;
-    if (!recorded.upstream[i].defined()) continue;
+    if (variables.empty() || !recorded.upstream[i].defined()) continue;
     if (!outputs[i].requires_grad()) return "output " + std::to_string(i) + " has no gradient";
     roots.push_back(outputs[i]);
     options.grad_outputs.push_back(recorded.upstream[i]);
   }
-  std::vector<Tensor> variables;
-  std::ranges::copy_if(args.all, std::back_inserter(variables), &Tensor::requires_grad);
   if (variables.empty()) return {};
   const std::vector<Tensor> gradients = grad(roots, variables, options);
   for (std::size_t i = 0, next = 0; i < args.all.size(); ++i) {
