@@ -9,6 +9,7 @@
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/check.hpp>
 #include <spool/core/internal/stream_log.hpp>
+#include <spool/kernels/reduce.hpp>
 
 namespace spool {
 namespace {
@@ -93,7 +94,17 @@ class Segment {
     for (const Function::Output& output : node.outputs_) {
       outline += format_message(" {}{}", output.dtype, output.shape);
     }
+    for (const Function::Saved& saved : node.saved_) {
+      if (saved.input >= 0 || saved.output >= 0) outline += fingerprint(saved.tensor);
+    }
     return outline + '\n';
+  }
+
+  // The bytes of the elements' sum. Kernels are deterministic, so it differs only if they do.
+  static std::string fingerprint(const Tensor& tensor) {
+    if (!tensor.defined() || tensor.dtype() == DType::String) return {};
+    const Array sum = kernels::reduce(kernels::Fold::Sum, tensor.array(), Dims::iota(tensor.dim()));
+    return {sum.data<char>(), static_cast<std::size_t>(size_of(sum.dtype()))};
   }
 
   SavedList take_saved(int64_t position) {
@@ -114,17 +125,18 @@ class Segment {
     const GradMode recording(true);
     again_(inputs_);
 
-    std::string outline;
-    for (const std::shared_ptr<Function>& node : run.nodes) outline += outline_of(*node);
-    check(outline == outline_,
-          "checkpoint: the function ran other ops the second time; it must not depend on anything "
-          "that changes before backward, such as a module's training mode");
     for (const Read& read : run.reads) {
       check(!read.has_changed(),
             "checkpoint: the second run changed an outside tensor again, an input of {}; skip such "
             "writes when is_recomputing()",
             read.op);
     }
+    std::string outline;
+    for (const std::shared_ptr<Function>& node : run.nodes) outline += outline_of(*node);
+    check(
+        outline == outline_,
+        "checkpoint: the function ran other ops, or on other values, the second time; it must not "
+        "depend on anything that changes before backward, such as a module's training mode");
     for (const auto& [position, index] : index_at_) saved_[index] = run.nodes[index]->saved_;
     again_ = nullptr;
     inputs_ = {};

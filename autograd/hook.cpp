@@ -26,9 +26,9 @@ GradHookHandle register_hook(const Tensor& tensor, GradHook hook) {
 void GradHookHandle::remove() {
   const std::shared_ptr<Function> node = node_.lock();
   const std::shared_ptr<OutputHook> hook = hook_.lock();
-  if (node == nullptr || hook == nullptr) return;
-  hook->removed = true;
-  std::erase(Tape::hooks(*node), hook);
+  if (hook == nullptr) return;
+  hook->removed = true;  // Also for the node that took it over when its tensor was converted.
+  if (node != nullptr) std::erase(Tape::hooks(*node), hook);
 }
 
 void run_hooks(Function& node, Tensors& grads) {

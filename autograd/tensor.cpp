@@ -62,11 +62,17 @@ Tensor Tensor::set_requires_grad(bool requires_grad) const {
     check(is_differentiable(dtype()), "set_requires_grad: a {} tensor cannot have a gradient",
           dtype());
     self.base = Tensor();
-    Tape::append(std::make_shared<Leaf>(array()), {this, 1});
+    if (Leaf* thawed = Leaf::at(self.frozen)) {
+      thawed->grad = Tensor();  // A graph from before the freeze may have run meanwhile.
+      self.edge = std::exchange(self.frozen, {});
+    } else {
+      Tape::append(std::make_shared<Leaf>(array()), {this, 1});
+    }
   } else {
     check(is_leaf(), "set_requires_grad: the tensor is the result of {}; use detach()",
           impl_->edge.node->name());
-    self.edge = {};
+    set_grad({});
+    self.frozen = std::exchange(self.edge, {});
   }
   return *this;
 }

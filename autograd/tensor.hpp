@@ -88,6 +88,10 @@ class Tensor {
 
   /// A view of position `index` of the first axis. The index may count from the end.
   Tensor operator[](int64_t index) const;
+  /// These would silently convert to an integer.
+  template <class T>
+    requires std::is_floating_point_v<T> || std::is_same_v<T, bool>
+  Tensor operator[](T index) const = delete;
   /// NumPy's indexing, to read or to assign: `x[mask]`, `x[{Slice(1, 3), Ellipsis, rows}]`. See
   /// ops/subscript.hpp.
   Indexed operator[](const Subscripts& subscripts) const;

@@ -110,7 +110,7 @@ bool Array::is_dense() const {
 
 bool Array::is_broadcast() const {
   for (int64_t axis = 0; axis < dim(); ++axis) {
-    if (shape_[axis] > 1 && strides_[axis] == 0) return true;
+    if (shape_[axis] > 1 && strides_[axis] == 0) return numel() > 0;
   }
   return false;
 }

@@ -87,6 +87,7 @@ struct Gelu : Elementwise<Gelu, 1> {
     constexpr std::array kLogTail{-0.999999464,    -1.15112948,    -0.459027141,
                                   -0.0529998653,   0.00773317087,  -0.000607057475,
                                   -8.44633905e-06, 5.33566117e-06, -2.55067789e-07};
+    // NOLINTNEXTLINE(modernize-use-std-numbers)
     constexpr std::array kPower{1.00000012,   0.693146944,   0.240221202,
                                 0.0555071309, 0.00967554096, 0.00132764713};
     const auto size = hn::Min(hn::Abs(x), like(x, 15));

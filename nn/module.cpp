@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <cstdlib>
+#include <spool/autograd/internal/tape.hpp>
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/log.hpp>
 #include <spool/kernels/copy.hpp>
@@ -75,9 +76,13 @@ int64_t detail::checked_index(const Module& container, int64_t index, int64_t si
 
 void detail::replace_elements(const Tensor& tensor, Array elements, bool requires_grad) {
   TensorImpl& impl = tensor.impl();
+  const Edge old = impl.edge.node != nullptr ? impl.edge : impl.frozen;
   impl.array = std::move(elements);
-  impl.edge = {};
+  impl.edge = impl.frozen = {};
   impl.base = Tensor();
+  if (Leaf::at(old) != nullptr) {
+    Tape::hooks(*tensor.set_requires_grad().impl().edge.node) = Tape::hooks(*old.node);
+  }
   tensor.set_requires_grad(requires_grad);
 }
 

@@ -109,6 +109,13 @@ bool check_write(std::string_view op, const Tensor& target, const Tensor& value)
   const bool recorded = base.requires_grad() || value.requires_grad();
   check(!recorded || base.array().is_dense(),
         "{}: cannot record a write to a detached, strided tensor; clone() it first", op);
+  check(!recorded || base.array().shares_storage(target.array()),
+        "{}: the target is a view of elements that Module::to has replaced; take the view again",
+        op);
+  check(!base.requires_grad() || target.is_same(base) || target.impl().is_plain_view,
+        "{}: cannot record a write through a view that was taken under NoGrad or by a custom op; "
+        "take the view again, or clone() it",
+        op);
   return recorded;
 }
 
@@ -123,7 +130,7 @@ void copy(const Tensor& target, const Operand& source) {
 }
 
 void fill(const Tensor& target, const Operand& value) {
-  check_one_number("fill", value);
+  check_fill_value("fill", value, target.dtype());
   write("fill", target, value);
 }
 

@@ -22,13 +22,13 @@ struct Copy final : Rearrangement {
 };
 
 Tensor filled(std::string_view op, const Shape& shape, DType dtype, const Operand& value) {
-  check_one_number(op, value);
+  check_fill_value(op, value, dtype);
   return apply<Copy>({value}, op, checked_empty(op, shape, dtype));
 }
 
 Tensor filled_like(std::string_view op, const Tensor& x, std::optional<DType> dtype,
                    const Operand& value) {
-  check_one_number(op, value);
+  check_fill_value(op, value, dtype.value_or(x.dtype()));
   return apply<Copy>({value}, op, Array::empty_like(x.array(), dtype.value_or(x.dtype())));
 }
 

@@ -43,6 +43,8 @@ Tensor bernoulli(const Tensor& p, Generator* generator = nullptr);
 /// classes per row. Without `replacement` no class comes twice.
 Tensor multinomial(const Tensor& weights, int64_t num_samples, bool replacement = false,
                    Generator* generator = nullptr);
+/// The generator comes fourth; in third place it would convert to `true`.
+Tensor multinomial(const Tensor& weights, int64_t num_samples, Generator* generator) = delete;
 
 /// When `training`, zeroes each element with probability `p` and scales the rest by 1 / (1 - p).
 Tensor dropout(const Tensor& x, double p = 0.5, bool training = true);

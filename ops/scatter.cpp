@@ -120,7 +120,7 @@ Tensor unsorted_segment_sum(const Tensor& x, const Tensor& segment_ids, int64_t 
 
 Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {
   check(mask.dtype() == DType::Bool, "masked_fill: the mask is {}, not bool", mask.dtype());
-  check_one_number("masked_fill", value);
+  check_fill_value("masked_fill", value, x.dtype());
   check(x.dtype() != DType::String, "masked_fill: is not defined for string");
   broadcast_shapes("masked_fill", x.shape(), mask.shape());
   return where(mask, converted("masked_fill", value, x.dtype()), x);

@@ -65,7 +65,9 @@ void Optimizer::set_lr(double lr, std::optional<int64_t> group) {
         kNotNegative.in_words);
   if (group) {
     *dials(checked_group(*group)).lr = lr;
+    if (*group < std::ssize(unscheduled_lrs_)) unscheduled_lrs_[*group] = lr;
   } else {
+    unscheduled_lrs_.clear();
     for (int64_t each = 0; each < group_count(); ++each) *dials(each).lr = lr;
   }
 }

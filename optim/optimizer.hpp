@@ -92,7 +92,8 @@ class Optimizer {
   std::string_view name_;
   std::vector<Slot> slots_;
   std::vector<double> initial_lrs_;
-  std::vector<Due> due_;  // Kept between steps for its memory.
+  std::vector<double> unscheduled_lrs_;  // As the first schedule found them, for later ones.
+  std::vector<Due> due_;                 // Kept between steps for its memory.
 };
 
 /// Parameters with options of their own. Those that are left out have their usual defaults.

@@ -5,7 +5,11 @@
 namespace spool::optim {
 
 LRScheduler::LRScheduler(std::string_view name, Optimizer& optimizer)
-    : name_(name), optimizer_(&optimizer), base_lrs_(get_last_lr()) {}
+    : name_(name), optimizer_(&optimizer) {
+  std::vector<double>& rates = optimizer.unscheduled_lrs_;
+  while (std::ssize(rates) < group_count()) rates.push_back(optimizer.lr(std::ssize(rates)));
+  base_lrs_ = rates;
+}
 
 std::vector<double> LRScheduler::get_last_lr() const {
   std::vector<double> rates(group_count());

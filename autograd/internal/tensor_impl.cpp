@@ -17,6 +17,7 @@ bool TensorImpl::is_sole_owner(const Tensor& tensor) {
 bool TensorImpl::catch_up(const Tensor& tensor) {
   const TensorImpl& impl = *tensor.impl_;
   if (!impl.base.defined() || impl.base.impl_->rewrites == impl.rewrites) return true;
+  if (!impl.array.shares_storage(impl.base.array())) return true;  // The base has been converted.
   if (!impl.is_plain_view || impl.array.is_broadcast()) return false;
   follow_base(tensor);
   return true;

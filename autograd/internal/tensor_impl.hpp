@@ -10,6 +10,8 @@ struct TensorImpl {
 
   Array array;
   Edge edge;
+  /// While a leaf is frozen, its node waits here with its hooks and the graphs that lead to it.
+  Edge frozen;
   /// For a view, the tensor that owns the storage. A write through the view changes its history.
   Tensor base;
   /// How many recorded writes this tensor has had. A view holds its base's count as of its own

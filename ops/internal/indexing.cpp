@@ -139,6 +139,15 @@ void check_one_number(std::string_view op, const Tensor& value) {
   check(value.dim() == 0, "{}: the value has shape {}, but must be one number", op, value.shape());
 }
 
+void check_fill_value(std::string_view op, const Tensor& value, DType dtype) {
+  check_one_number(op, value);
+  if (!is_integer(dtype) || value.dtype() <= dtype || value.dtype() > DType::Float64) return;
+  // As in PyTorch, small negative numbers may wrap around in uint8.
+  const double limit = dtype == DType::UInt8 ? 256 : dtype == DType::Int32 ? 0x1p31 : 0x1p63;
+  const auto number = value.item<double>();
+  check(number >= -limit && number < limit, "{}: {} does not fit in {}", op, number, dtype);
+}
+
 Array checked_empty(std::string_view op, const Shape& shape, DType dtype) try {
   return Array::empty(shape, dtype);
 } catch (const Error& error) {

@@ -25,6 +25,9 @@ void check_real(std::string_view op, DType dtype);
 /// Throws, naming `op`, unless `value` has no axes.
 void check_one_number(std::string_view op, const Tensor& value);
 
+/// The same, and throws if it is beyond the range of an integer `dtype` that it is to fill.
+void check_fill_value(std::string_view op, const Tensor& value, DType dtype);
+
 /// An uninitialised, row-major array. Throws, naming `op`, for a shape that none can have.
 Array checked_empty(std::string_view op, const Shape& shape, DType dtype);
 

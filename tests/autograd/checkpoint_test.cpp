@@ -129,3 +129,16 @@ TEST_CASE("checkpoints make no cycle, and a long chain of them overflows no stac
   }
   CHECK(memory_stats().live == before);
 }
+
+TEST_CASE("a checkpoint whose second run computes other values throws") {
+  const Tensor x = randn({4, 2}).set_requires_grad();
+  nn::Sequential model{nn::BatchNorm1d(2), [](const Tensor& h) { return tanh(h); }};
+  const Tensor trained = checkpoint(model, x);
+  model.eval();
+  check_error([&] { sum(trained).backward(); }, {"checkpoint", "other values"});
+
+  double factor = 2;
+  const Tensor scaled = checkpoint([&](const Tensor& h) { return h * factor; }, x);
+  factor = 5;
+  check_error([&] { sum(scaled).backward(); }, {"checkpoint", "other values"});
+}

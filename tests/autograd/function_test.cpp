@@ -295,3 +295,13 @@ TEST_CASE("a bad hook is an error that changes no gradient") {
   a.set_requires_grad(false);
   handle.remove();
 }
+
+TEST_CASE("a view that was taken under NoGrad refuses a recorded write") {
+  const Tensor y = ones({3}).set_requires_grad() * 1;
+  const Tensor view = [&] {
+    const NoGrad guard;
+    return slice(y, 0, 0, 2);
+  }();
+  check_error([&] { view *= 2; }, {"operator*=", "NoGrad"});
+  check_values(y, {1, 1, 1});
+}

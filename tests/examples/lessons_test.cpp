@@ -36,3 +36,7 @@ TEST_CASE("resnet learns") {
   std::filesystem::remove(place.folder / "t10k-labels-idx1-ubyte");
   place.check_refused("--quick", "t10k-labels");
 }
+
+TEST_CASE("custom_op checks its gradients and trains") {
+  CHECK(Workplace("custom_op").run("").find("agree with finite differences") != std::string::npos);
+}

@@ -1,5 +1,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <csignal>
@@ -208,4 +210,21 @@ TEST_CASE("saving keeps a file's permissions and the links to it, and spares wha
   REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
   check_error([&] { io::save(StateDict{}, folder / "pipe"); }, {"not a file"});
   check_error([&] { io::load(folder / "pipe"); }, {"cannot load"});
+}
+
+TEST_CASE("a process that is killed while saving leaves the previous file whole") {
+  const TempFolder folder;
+  io::save(version1_state(), folder / "a.spool");
+  const StateDict larger{{"weight", ones({10'000})}};
+  const pid_t child = fork();
+  if (child == 0) {
+    const FileSizeLimit limit(1000);
+    std::signal(SIGXFSZ, [](int /*signal*/) { kill(getpid(), SIGKILL); });
+    io::save(larger, folder / "a.spool");
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK(WTERMSIG(status) == SIGKILL);
+  check_same(io::load(folder / "a.spool"), version1_state());
 }

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <spool/autograd/autograd.hpp>
 #include <spool/nn/nn.hpp>
 #include <support/checks.hpp>
 
@@ -141,6 +142,30 @@ TEST_CASE("batch norm refuses a bad batch, and keeps its statistics") {
   CHECK(norm.num_batches_tracked.item<int64_t>() == 0);
   check_error([] { nn::BatchNorm2d(3)(ones({2, 3, 4})); }, {"BatchNorm2d", "4 axes"});
   CHECK(nn::BatchNorm3d(3)(ones({2, 3, 1, 2, 2})).dim() == 5);
+}
+
+TEST_CASE("a gradient hook outlasts freezing and conversion, until it is removed") {
+  nn::Linear layer(2, 1);
+  auto hook = register_hook(layer.weight, [](const Tensor& grad) { return grad * 3; });
+  const Tensor pending = sum(layer(ones({2})));
+  layer.set_requires_grad(false);
+  layer.set_requires_grad(true);
+  pending.backward();
+  check_values(layer.weight.grad(), {3, 3});
+
+  layer.to(DType::Float64);
+  const Tensor x = ones({2}, DType::Float64);
+  check_values(grad(sum(layer(x)), layer.weight), {3, 3});
+  hook.remove();
+  check_values(grad(sum(layer(x)), layer.weight), {1, 1});
+}
+
+TEST_CASE("a view from before a conversion refuses a recorded write") {
+  nn::Linear layer(2, 2);
+  layer.set_requires_grad(false);
+  const Tensor row = layer.weight[0];
+  layer.to(DType::Float64);
+  check_error([&] { row += ones({2}).set_requires_grad(); }, {"operator+=", "take the view again"});
 }
 
 }  // namespace

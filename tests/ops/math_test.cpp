@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <numbers>
 #include <spool/autograd/autograd.hpp>
 
 #include "support/checks.hpp"
@@ -214,7 +215,7 @@ TEST_CASE("narrow integers wrap around, but are compared with numbers in full") 
 TEST_CASE("gelu is accurate in both tails") {
   const Tensor x = concat({arange(-20, 20, 1.0 / 64), tensor({-1e30F, 1e30F, 1e-30F})});
   const Tensor wide = cast(x, DType::Float64);
-  const Tensor exact = wide * (1 + erf(wide / std::sqrt(2.0))) / 2;
+  const Tensor exact = wide * (1 + erf(wide / std::numbers::sqrt2)) / 2;
   for_each_simd_target([&] { CHECK(allclose(gelu(x), exact, 1e-6, 1e-7)); });
 }
 

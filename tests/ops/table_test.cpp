@@ -134,6 +134,35 @@ TEST_CASE("second derivatives match finite differences") {
   });
 }
 
+TEST_CASE("given empty or scalar inputs, an op either refuses them or has right gradients") {
+  const std::array<Shape (*)(const Shape&, bool), 3> shrinkings{
+      [](const Shape& shape, bool /*first*/) {
+        return shape.empty() ? shape : shape.replaced(0, 0);
+      },
+      [](const Shape& shape, bool first) {
+        return first && !shape.empty() ? shape.replaced(0, 0) : shape;
+      },
+      [](const Shape& /*shape*/, bool /*first*/) { return Shape(); }};
+  for_each_row([&](const OpCase& row) {
+    for (const auto shrink : shrinkings) {
+      OpCase shrunk = row;
+      for (Input& input : shrunk.inputs)
+        input.shape = shrink(input.shape, &input == shrunk.inputs.data());
+      Inputs variables;
+      try {
+        variables = draw_variables(shrunk, DType::Float64, Layout::Contiguous);
+      } catch (const Error&) {
+        continue;
+      } catch (const std::out_of_range&) {  // The row looks at a piece that no longer exists.
+        continue;
+      }
+      // The mean of nothing is NaN, which has no slope to compare.
+      if (variables.empty() || any(isnan(row.run(variables))).item<bool>()) continue;
+      gradcheck(row.run, variables, {.max_probes = 2});
+    }
+  });
+}
+
 TEST_CASE("results do not depend on the number of threads") {
   for_each_row([](const OpCase& row) {
     const Inputs inputs = draw_inputs(row, DType::Float32, Layout::Contiguous);

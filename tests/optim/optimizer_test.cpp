@@ -268,5 +268,15 @@ TEST_CASE("a weight average follows the model, and resumes") {
   check_error([&] { WeightAverage(model, {.decay = 2}); }, {"WeightAverage", "decay is 2"});
 }
 
+TEST_CASE("a second schedule starts from the rate that the first one found") {
+  SGD sgd({ones({1}).set_requires_grad()}, {.lr = 1});
+  const LinearLR warm_up(sgd, {.start_factor = 0.1});
+  const LambdaLR constant(sgd, [](int64_t /*step*/) { return 1.0; });
+  CHECK(sgd.lr() == 1);
+  sgd.set_lr(0.5);
+  const LambdaLR later(sgd, [](int64_t /*step*/) { return 1.0; });
+  CHECK(sgd.lr() == 0.5);
+}
+
 }  // namespace
 }  // namespace spool::test

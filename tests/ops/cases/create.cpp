@@ -62,6 +62,7 @@ void add_creation(OpTable& table) {
   table.add_error("empty", [] { empty({-1}); }, {"[-1]"});
   table.add_error("zeros", [] { zeros({2, -1}); }, {"[2, -1]"});
   table.add_error("ones", [] { ones({2}, DType::String); }, {"string"});
+  table.add_error("full", [] { full({1}, 300, DType::UInt8); }, {"300", "uint8"});
   table.add_error("full", [] { full({2}, ones({2})); }, {"one number"});
   table.add_error("zeros_like", [] { zeros_like(tensor({"a"})); }, {"string"});
   table.add_error("ones_like", [] { ones_like(tensor({"a"})); }, {"string"});

@@ -225,8 +225,10 @@ Ref sorted(const Ref& x, int64_t dim, int64_t count, bool descending, bool posit
   for_each_index(x.shape.replaced(dim, 1), [&](I i) {
     const auto value = [&](int64_t position) { return x[i.replaced(dim, position)]; };
     std::vector<std::pair<double, int64_t>> order;
-    for (int64_t k = 0; k < x.shape[dim]; ++k)
+    order.reserve(x.shape[dim]);
+    for (int64_t k = 0; k < x.shape[dim]; ++k) {
       order.emplace_back(descending ? -value(k) : value(k), k);
+    }
     std::ranges::sort(order);
     for (int64_t k = 0; k < count; ++k) {
       result[i.replaced(dim, k)] = positions ? order[k].second : value(order[k].second);

@@ -77,10 +77,10 @@ void add_views(OpTable& table) {
       table, "select", {3, 4}, [](X x) { return select(x, 1, -1); }, {3},
       [](I i) { return Index{i[0], 3}; });
   add_rearranged(
-      table, "split", {3, 7}, [](X x) { return split(x, {2, 4, 1}, 1)[1]; }, {3, 4},
+      table, "split", {3, 7}, [](X x) { return split(x, {2, 4, 1}, 1).at(1); }, {3, 4},
       [](I i) { return Index{i[0], i[1] + 2}; });
   add_rearranged(
-      table, "split", {7, 2}, [](X x) { return split(x, 3)[2]; }, {1, 2},
+      table, "split", {7, 2}, [](X x) { return split(x, 3).at(2); }, {1, 2},
       [](I i) { return Index{6, i[1]}; });
 
   table.add_error("reshape", [] { reshape(ones({2, 3}), {4, -1}); }, {"[2, 3]", "[4, -1]"});
@@ -205,13 +205,13 @@ void add_blocks(OpTable& table) {
 
 void add_joins(OpTable& table) {
   add_rearranged(
-      table, "unstack", {3, 4}, [](X x) { return unstack(x, -1)[2]; }, {3},
+      table, "unstack", {3, 4}, [](X x) { return unstack(x, -1).at(2); }, {3},
       [](I i) { return Index{i[0], 2}; });
   add_rearranged(
-      table, "chunk", {7}, [](X x) { return chunk(x, 3)[1]; }, {3},
+      table, "chunk", {7}, [](X x) { return chunk(x, 3).at(1); }, {3},
       [](I i) { return Index{i[0] + 3}; });
   add_rearranged(
-      table, "tensor_split", {7}, [](X x) { return tensor_split(x, {2, -1})[1]; }, {4},
+      table, "tensor_split", {7}, [](X x) { return tensor_split(x, {2, -1}).at(1); }, {4},
       [](I i) { return Index{i[0] + 2}; });
   table.add_error("unstack", [] { unstack(ones({})); }, {"axis 0"});
   table.add_error("chunk", [] { chunk(ones({2}), 0); }, {"not positive"});
