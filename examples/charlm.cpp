@@ -41,6 +41,7 @@ Text read_text(const std::string& path) {
   std::map<std::string, int64_t> token_of;
   std::vector<int64_t> tokens;
   for (char first = 0; file.get(first);) {
+    if (first == '\r' && file.peek() == '\n') continue;  // Windows line ends read like any other.
     std::string character(1, first);
     while ((file.peek() & 0xC0) == 0x80) character += static_cast<char>(file.get());
     const auto [entry, is_new] = token_of.emplace(character, token_of.size());
