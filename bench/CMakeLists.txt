@@ -14,3 +14,5 @@ add_executable(spool_trace trace.cpp)
 spool_enable_warnings(spool_trace)
 target_link_libraries(spool_trace PRIVATE spool_workloads fmt::fmt)
 target_compile_options(spool_trace PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_subdirectory(ops)
