@@ -7,5 +7,7 @@ find_dependency(hwy)
 find_dependency(fmt)
 find_dependency(spdlog)
 find_dependency(ZLIB)
+find_dependency(PNG)
+find_dependency(JPEG)
 
 include("${CMAKE_CURRENT_LIST_DIR}/spool-targets.cmake")

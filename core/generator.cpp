@@ -1,5 +1,6 @@
 #include <spool/core/generator.hpp>
 #include <spool/core/internal/check.hpp>
+#include <spool/core/internal/local_generator.hpp>
 #include <spool/core/internal/stream_log.hpp>
 #include <utility>
 
@@ -7,6 +8,7 @@ namespace spool {
 namespace {
 
 thread_local StreamLog* innermost_log = nullptr;
+thread_local Generator* local_generator = nullptr;
 
 }  // namespace
 
@@ -27,9 +29,14 @@ RandomStream Generator::next() {
   return StreamLog::draw(innermost_log, [this] { return RandomStream{seed_, next_index_++}; });
 }
 
+LocalGenerator::LocalGenerator(Generator& generator)
+    : outer_(std::exchange(local_generator, &generator)) {}
+
+LocalGenerator::~LocalGenerator() { local_generator = outer_; }
+
 Generator& default_generator() {
-  static Generator generator;
-  return generator;
+  static Generator shared;
+  return local_generator != nullptr ? *local_generator : shared;
 }
 
 void manual_seed(std::uint64_t seed) { default_generator().set_state({.seed = seed}); }

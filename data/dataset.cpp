@@ -1,17 +1,14 @@
 #include <cstring>
 #include <spool/core/internal/check.hpp>
+#include <spool/data/collate.hpp>
 #include <spool/data/dataset.hpp>
+#include <spool/data/internal/samples.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/ops/create.hpp>
-#include <spool/ops/join.hpp>
+#include <typeinfo>
 
 namespace spool::data {
 namespace {
-
-void check_index(int64_t index, int64_t size) {
-  check(index >= 0 && index < size, "TensorDataset: index {} is out of range for {} samples", index,
-        size);
-}
 
 Tensor gather_rows(const Tensor& tensor, std::span<const int64_t> indices) {
   if (!tensor.defined()) return {};
@@ -32,24 +29,12 @@ Tensor gather_rows(const Tensor& tensor, std::span<const int64_t> indices) {
 }  // namespace
 
 Batch Dataset::get_batch(std::span<const int64_t> indices) const {
-  std::vector<Tensor> inputs;
-  std::vector<Tensor> targets;
-  for (const int64_t index : indices) {
-    auto [input, target] = get(index);
-    check(input.defined(), "Dataset: sample {} has no input", index);
-    check(inputs.empty() || input.shape() == inputs[0].shape(),
-          "Dataset: samples {} and {} cannot share a batch, having shapes {} and {}; override "
-          "get_batch() to pad them",
-          indices[0], index, (inputs.empty() ? input : inputs[0]).shape(), input.shape());
-    inputs.push_back(std::move(input));
-    if (target.defined()) targets.push_back(std::move(target));
-  }
-  if (targets.empty()) return {stack(inputs)};
-  check(targets.size() == inputs.size(), "Dataset: only some samples of a batch have a target");
-  return {stack(inputs), stack(targets)};
+  return stack_samples(get_samples(*this, indices));
 }
 
-TensorDataset::TensorDataset(const Tensor& inputs, const Tensor& targets) {
+TensorDataset::TensorDataset(const Tensor& inputs, const Tensor& targets,
+                             std::vector<std::string> class_names)
+    : class_names_(std::move(class_names)) {
   check(inputs.defined() && inputs.dim() > 0, "TensorDataset: the inputs have no axis of samples");
   inputs_ = detach(inputs);
   if (!targets.defined()) return;
@@ -60,13 +45,20 @@ TensorDataset::TensorDataset(const Tensor& inputs, const Tensor& targets) {
 }
 
 Sample TensorDataset::get(int64_t index) const {
-  check_index(index, size());
+  check_index("TensorDataset", index, size());
   return {inputs_[index], targets_.defined() ? targets_[index] : Tensor()};
 }
 
 Batch TensorDataset::get_batch(std::span<const int64_t> indices) const {
-  for (const int64_t index : indices) check_index(index, size());
+  for (const int64_t index : indices) check_index("TensorDataset", index, size());
   return {gather_rows(inputs_, indices), gather_rows(targets_, indices)};
+}
+
+bool TensorDataset::is_thread_safe() const { return typeid(*this) == typeid(TensorDataset); }
+
+std::shared_ptr<const Dataset> AnyDataset::not_null(std::shared_ptr<const Dataset> dataset) {
+  check(dataset != nullptr, "AnyDataset: the dataset is null");
+  return dataset;
 }
 
 }  // namespace spool::data

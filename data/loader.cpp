@@ -1,5 +1,6 @@
 #include <limits>
 #include <spool/core/internal/check.hpp>
+#include <spool/data/internal/epoch_reader.hpp>
 #include <spool/data/loader.hpp>
 #include <spool/ops/create.hpp>
 #include <spool/ops/random.hpp>
@@ -8,6 +9,7 @@ namespace spool::data {
 namespace {
 
 constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
+constexpr int kMaxAhead = 1024;
 
 int64_t saved_number(const StateDict& state, std::string_view name) {
   const auto found = state.find(name);
@@ -24,9 +26,13 @@ DataLoader::DataLoader(std::shared_ptr<const Dataset> dataset, const DataLoaderO
   check(dataset_ != nullptr, "DataLoader: the dataset is null");
   check(options.batch_size > 0, "DataLoader: the batch size {} is not positive",
         options.batch_size);
+  check(options.num_workers.value_or(0) >= 0 && options.num_workers.value_or(0) <= kMaxAhead,
+        "DataLoader: num_workers must be between 0 and {}", kMaxAhead);
+  check(options.prefetch_factor >= 1 && options.prefetch_factor <= kMaxAhead,
+        "DataLoader: prefetch_factor must be between 1 and {}", kMaxAhead);
   samples_ = dataset_->size();
   check(samples_ >= 0, "DataLoader: the dataset's size {} is negative", samples_);
-  if (options.shuffle) {
+  if (options.shuffle || has_sample_streams(*dataset_, options)) {
     seed_ = randint(0, kLargest, {}, {.generator = options.generator}).item<int64_t>();
   }
 }
@@ -34,6 +40,18 @@ DataLoader::DataLoader(std::shared_ptr<const Dataset> dataset, const DataLoaderO
 int64_t DataLoader::size() const {
   const bool has_partial_batch = !options_.drop_last && samples_ % options_.batch_size != 0;
   return samples_ / options_.batch_size + (has_partial_batch ? 1 : 0);
+}
+
+void DataLoader::set_shard(int rank, int ranks) {
+  check(rank >= 0 && rank < ranks, "DataLoader: there is no rank {} among {}", rank, ranks);
+  rank_ = rank;
+  ranks_ = ranks;
+  reader_.reset();
+}
+
+int64_t DataLoader::global_batch_size() const {
+  if (served_ == 0) return 0;
+  return std::min(options_.batch_size, samples_ - (served_ - 1) * options_.batch_size);
 }
 
 DataLoader::Iterator DataLoader::begin() {
@@ -45,7 +63,7 @@ DataLoader::Iterator DataLoader::begin() {
 void DataLoader::start_epoch(int64_t epoch) {
   epoch_ = epoch;
   served_ = 0;
-  order_.clear();
+  reader_.reset();
 }
 
 Batch DataLoader::next() {
@@ -53,18 +71,12 @@ Batch DataLoader::next() {
     start_epoch(epoch_ + 1);
     return {};
   }
-  if (order_.empty()) {
-    // The order follows from the seed and the epoch alone, so it need not be saved.
-    Generator generator;
-    generator.set_state({static_cast<std::uint64_t>(seed_), static_cast<std::uint64_t>(epoch_)});
-    const Tensor order =
-        options_.shuffle ? randperm(samples_, {.generator = &generator}) : arange(samples_);
-    order_ = order.to_vector<int64_t>();
+  if (reader_.use_count() != 1) {  // A copy of a loader must not take the other's batches.
+    const EpochPlan plan{
+        static_cast<std::uint64_t>(seed_), epoch_, samples_, size(), rank_, ranks_};
+    reader_ = std::make_shared<EpochReader>(dataset_, options_, plan);
   }
-  const int64_t first = served_ * options_.batch_size;
-  const int64_t count = std::min(options_.batch_size, samples_ - first);
-  Batch batch = dataset_->get_batch(std::span(order_).subspan(first, count));
-  check(batch.input.defined(), "DataLoader: get_batch() returned no input");
+  Batch batch = reader_->read(served_);
   ++served_;
   return batch;
 }

@@ -3,12 +3,16 @@
 #include <concepts>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <spool/autograd/state_dict.hpp>
 #include <spool/core/generator.hpp>
+#include <spool/data/collate.hpp>
 #include <spool/data/dataset.hpp>
-#include <vector>
+#include <spool/data/transform.hpp>
 
 namespace spool::data {
+
+class EpochReader;
 
 /// Options of DataLoader.
 struct DataLoaderOptions {
@@ -16,6 +20,12 @@ struct DataLoaderOptions {
   bool shuffle = false;            ///< Take the samples in a new random order in each epoch.
   bool drop_last = false;          ///< Leave out a last batch that would be smaller.
   Generator* generator = nullptr;  ///< Seeds the shuffle, once. Null means default_generator().
+  /// Threads that load batches ahead. By default there are some if loading proves slow and the
+  /// dataset, `collate` and `transform` are thread-safe. Asking for some vouches that they are.
+  std::optional<int> num_workers = {};
+  int prefetch_factor = 2;   ///< Batches that each of those threads may have ready.
+  Collate collate = {};      ///< Makes a batch of samples, in place of the dataset's get_batch().
+  Transform transform = {};  ///< Changes each whole batch, as mixup() does.
 };
 
 /// Serves a dataset in batches. Each `for (auto [input, target] : loader)` is one epoch.
@@ -59,12 +69,20 @@ class DataLoader {
   int64_t epoch() const { return epoch_; }
   const Dataset& dataset() const { return *dataset_; }
 
+  /// From now on serves only share `rank` of `ranks` of each batch. The shares are consecutive
+  /// rows, differ in size by at most one, and may have no rows. `batch_size` stays that of the
+  /// whole.
+  void set_shard(int rank, int ranks);
+  /// The samples, over all ranks, in the batch last served; 0 before an epoch's first.
+  int64_t global_batch_size() const;
+
   /// Starts an epoch, giving up any that was left early. After load_state_dict() it instead goes on
   /// with the saved one.
   Iterator begin();
   static std::default_sentinel_t end() { return {}; }
 
-  /// The seed, the epoch, how many of its batches have been served, and the settings.
+  /// The seed, the epoch, how many of its batches have been served, and the settings. It does not
+  /// depend on the shard or on prefetching.
   StateDict state_dict() const;
   /// Goes to a saved position. Throws, changing nothing, if it was saved with other settings.
   void load_state_dict(const StateDict& state);
@@ -81,7 +99,9 @@ class DataLoader {
   int64_t epoch_ = 0;
   int64_t served_ = 0;
   bool resuming_ = false;
-  std::vector<int64_t> order_;
+  int rank_ = 0;
+  int ranks_ = 1;
+  std::shared_ptr<EpochReader> reader_;
 };
 
 }  // namespace spool::data

@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 # Each NAME.cpp is a program, which `./run NAME` builds and runs.
 file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
@@ -11,4 +10,3 @@ foreach(source IN LISTS sources)
   # The time is spent in the library, and optimising CLI11 harder only slows the build.
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-target_include_directories(autoencoder SYSTEM PRIVATE "${STB_INCLUDE_DIR}")

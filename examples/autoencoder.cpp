@@ -1,11 +1,6 @@
 // A variational autoencoder (Kingma and Welling, 2014). It learns to squeeze pictures into short
 // codes that look like Gaussian noise, and to draw them again. Fresh noise then draws new pictures.
 
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#include <stb_image_write.h>
-
-#include <fstream>
-
 #include "mnist_data.hpp"
 #include "program.hpp"
 
@@ -82,19 +77,8 @@ Tensor sample_sheet(Autoencoder& model, int64_t side) {
   const NoGrad no_grad;
   const Tensor pictures = sigmoid(model.decoder(randn({side * side, kCodeSize})));
   const Tensor grid = reshape(pictures, {side, side, pictures.size(2), pictures.size(3)});
-  return reshape(transpose(grid, 1, 2), {side * pictures.size(2), -1});
-}
-
-void write_png(const Tensor& brightness, const std::filesystem::path& path) {
-  const Tensor pixels = contiguous(cast(round(brightness * 255), DType::UInt8));
-  std::ofstream file(path, std::ios::binary);
-  const auto append = [](void* stream, void* bytes, int count) {
-    static_cast<std::ofstream*>(stream)->write(static_cast<char*>(bytes), count);
-  };
-  const int encoded =
-      stbi_write_png_to_func(append, &file, static_cast<int>(pixels.size(1)),
-                             static_cast<int>(pixels.size(0)), 1, pixels.data<uint8_t>(), 0);
-  if (encoded == 0 || !file.flush()) throw Error("cannot write '" + path.string() + "'");
+  const Tensor sheet = reshape(transpose(grid, 1, 2), {1, side * pictures.size(2), -1});
+  return cast(round(sheet * 255), DType::UInt8);
 }
 
 }  // namespace
@@ -116,7 +100,7 @@ int main(int argc, char** argv) {
     std::filesystem::create_directories(out);
     Autoencoder model(sizes.height, sizes.width);
     train(model, set, epochs);
-    write_png(sample_sheet(model, 10), out / "samples.png");
+    data::write_png(sample_sheet(model, 10), out / "samples.png");
     std::printf("wrote %s\n", (out / "samples.png").c_str());
   });
 }

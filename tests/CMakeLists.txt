@@ -7,6 +7,7 @@ endif()
 add_executable(spool_tests ${sources})
 spool_enable_warnings(spool_tests)
 target_link_libraries(spool_tests PRIVATE spool::spool doctest::doctest fmt::fmt ZLIB::ZLIB Eigen3::Eigen)
+target_link_libraries(spool_tests PRIVATE JPEG::JPEG)
 target_include_directories(spool_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Optimising tests harder takes longer than it saves.
 target_compile_options(spool_tests PRIVATE $<$<CONFIG:Release>:-O1>)

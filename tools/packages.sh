@@ -3,7 +3,8 @@
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build libeigen3-dev libhwy-dev libfmt-dev libspdlog-dev
-  libcereal-dev zlib1g-dev libcli11-dev libstb-dev doctest-dev)
+  libcereal-dev zlib1g-dev libcli11-dev libpng-dev libjpeg-dev libexif-dev libcsv-dev
+  libutf8proc-dev doctest-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
