@@ -25,7 +25,8 @@ target_link_libraries(spool PRIVATE
   OpenMP::OpenMP_CXX hwy::hwy fmt::fmt spdlog::spdlog ZLIB::ZLIB
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:cereal::cereal>)
 target_link_libraries(spool PRIVATE
-  PNG::PNG JPEG::JPEG ${EXIF_LIBRARY} ${CSV_LIBRARY} ${UTF8PROC_LIBRARY})
+  PNG::PNG JPEG::JPEG ${EXIF_LIBRARY} ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY}
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 target_compile_options(spool PRIVATE
   # Kernels say where they fuse a multiply and an add, so results do not depend on the optimiser.

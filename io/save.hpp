@@ -1,8 +1,11 @@
 #pragma once
 
+// The extension chooses the format: .safetensors, .npz, .npy for one tensor, and otherwise .spool.
+
 #include <concepts>
 #include <filesystem>
 #include <spool/autograd/state_dict.hpp>
+#include <spool/nn/module.hpp>
 
 namespace spool::io {
 
@@ -14,8 +17,40 @@ concept Stateful = requires(T& object, const T& constant, const StateDict& state
   object.load_state_dict(state);
 };
 
-/// Writes `state` to a .spool file. Whatever happens, `path` holds the whole of either the old file
-/// or the new one, and on return the new one is on disk.
+/// Options of reading a whole file.
+struct ReadOptions {
+  /// A .npz whose compressed arrays would take more memory is refused.
+  int64_t max_inflated_bytes = int64_t{8} << 30;
+};
+
+/// Options of loading a file into a module. Either one makes the load partial.
+struct LoadOptions {
+  bool strict = true;  ///< If false, names that only one side has are reported, not refused.
+  bool ignore_mismatched_sizes = false;  ///< The same for a tensor of another shape.
+};
+
+/// The names that a partial load left out.
+struct Skipped : nn::IncompatibleKeys {
+  std::vector<std::string> mismatched_keys;  ///< Both sides have them, in different shapes.
+};
+
+namespace detail {
+
+void save_tensor(const Tensor& tensor, const std::filesystem::path& path);
+void load_with(const std::filesystem::path& path,
+               const std::function<void(const StateDict&)>& load_state_dict);
+Skipped load_module(nn::Module& module, const std::filesystem::path& path,
+                    const LoadOptions& options);
+
+// A module that has not replaced load_state_dict with one of its own.
+template <class T>
+concept PlainModule =
+    std::same_as<decltype(&T::load_state_dict), decltype(&nn::Module::load_state_dict)>;
+
+}  // namespace detail
+
+/// Writes `state`. Whatever happens, `path` holds the whole of either the old file or the new one,
+/// and on return the new one is on disk.
 void save(const StateDict& state, const std::filesystem::path& path);
 
 /// Writes `object`'s state in the same way.
@@ -24,19 +59,30 @@ void save(const T& object, const std::filesystem::path& path) {
   io::save(object.state_dict(), path);
 }
 
-/// The tensors in a .spool file, row-major and without history. Throws if any of it is damaged.
-StateDict load(const std::filesystem::path& path);
+/// Writes one tensor in the same way. A format that has names calls it "arr_0".
+template <std::derived_from<Tensor> T>
+void save(const T& tensor, const std::filesystem::path& path) {
+  detail::save_tensor(tensor, path);
+}
 
-namespace detail {
-void load_with(const std::filesystem::path& path,
-               const std::function<void(const StateDict&)>& load_state_dict);
-}  // namespace detail
+/// The tensors in a file, row-major and without history. Throws if any of it is damaged.
+StateDict load(const std::filesystem::path& path, const ReadOptions& options = {});
 
-/// Gives `object` the state in a .spool file. If the file is damaged or does not fit, this throws
-/// and `object` is as it was.
+/// The tensor in a .npy file, or in any other that holds just one.
+Tensor load_tensor(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// Gives `object` the state in a file. If the file is damaged or does not fit, this throws and
+/// `object` is as it was.
 template <Stateful T>
+  requires(!detail::PlainModule<T>)
 void load(T& object, const std::filesystem::path& path) {
   detail::load_with(path, [&](const StateDict& state) { object.load_state_dict(state); });
+}
+
+/// The same for a module, which is filled straight from the file and can be loaded in part.
+template <detail::PlainModule T>
+Skipped load(T& module, const std::filesystem::path& path, const LoadOptions& options = {}) {
+  return detail::load_module(module, path, options);
 }
 
 }  // namespace spool::io

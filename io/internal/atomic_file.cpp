@@ -44,6 +44,13 @@ AtomicFile::~AtomicFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
+void AtomicFile::write_by_name(FunctionRef<void(const fs::path&)> write) {
+  std::fclose(std::exchange(file_, nullptr));
+  write(temporary_);
+  file_ = std::fopen(temporary_.c_str(), "rbe");
+  check_system(file_ != nullptr);
+}
+
 void AtomicFile::commit() {
   check_system(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
   check_system(std::fclose(std::exchange(file_, nullptr)) == 0);
@@ -54,6 +61,12 @@ void AtomicFile::commit() {
 
 std::streamsize AtomicFile::xsputn(const char* bytes, std::streamsize count) {
   check_system(std::cmp_equal(std::fwrite(bytes, 1, count, file_), count));
+  // Lets the disk work while the next bytes are prepared. It is only a hint; commit() makes sure.
+  constexpr std::streamsize kBurstBytes = 16 << 20;
+  if (unsent_ += count; unsent_ >= kBurstBytes) {
+    sync_file_range(fileno(file_), 0, 0, SYNC_FILE_RANGE_WRITE);
+    unsent_ = 0;
+  }
   return count;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <spool/core/internal/function_ref.hpp>
 #include <streambuf>
 
 namespace spool::io {
@@ -15,6 +16,8 @@ class AtomicFile : public std::streambuf {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile() override;
 
+  /// For a library that writes a whole file by its name, and may replace it to do so.
+  void write_by_name(FunctionRef<void(const std::filesystem::path&)> write);
   /// Syncs the bytes, renames the file and syncs its folder.
   void commit();
 
@@ -26,6 +29,7 @@ class AtomicFile : public std::streambuf {
   std::filesystem::path destination_;
   std::filesystem::path temporary_;  // Empty once renamed.
   std::FILE* file_ = nullptr;
+  std::streamsize unsent_ = 0;
 };
 
 }  // namespace spool::io

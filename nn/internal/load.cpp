@@ -6,31 +6,90 @@
 namespace spool::nn::detail {
 namespace {
 
-struct Transfer {
-  std::string_view name;
-  Array to;
-  Array from;
-};
-
 bool fits(const Tensor& source, const Tensor& target) {
   return source.shape() == target.shape() &&
          (source.dtype() == target.dtype() ||
           (is_floating(source.dtype()) && is_floating(target.dtype())));
 }
 
-// Whether both write to one tied tensor, and disagree.
-bool conflict(const Transfer& a, const Transfer& b) {
-  if (a.to.data() != b.to.data() || a.to.numel() == 0 || a.to.shape() != b.to.shape() ||
-      a.to.strides() != b.to.strides()) {
-    return false;
+// The targets that have a source, by the address of their elements.
+class Filled {
+ public:
+  void add(const std::string& name, const Array& array) {
+    if (array.numel() > 0) by_address_.emplace(array.data(), std::pair(&name, &array));
   }
-  const Strides strides = contiguous_strides(a.to.shape());
-  return std::memcmp(kernels::with_layout(a.from, strides, a.to.dtype()).data(),
-                     kernels::with_layout(b.from, strides, a.to.dtype()).data(),
-                     a.to.numel() * size_of(a.to.dtype())) != 0;
+
+  // The name of the one to which `array` is tied, if any.
+  const std::string* tied_to(const Array& array) const {
+    for (auto [at, end] = by_address_.equal_range(array.data()); at != end; ++at) {
+      const auto [name, other] = at->second;
+      if (other->shape() == array.shape() && other->strides() == array.strides()) return name;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::multimap<const void*, std::pair<const std::string*, const Array*>> by_address_;
+};
+
+}  // namespace
+
+Match match(std::string_view owner, const StateDict& targets, const StateDict& sources,
+            const LoadOptions& options, Differ differ) {
+  Match match;
+  Filled filled;
+  std::vector<std::string> absent;
+  std::string mismatches;
+  for (const auto& [name, target] : targets) {
+    const auto found = sources.find(name);
+    if (found == sources.end() || !found->second.defined()) {
+      absent.push_back(name);
+    } else if (const Tensor& source = found->second; !fits(source, target)) {
+      mismatches += format_message("\n  {} is {} {}, but should be {} {}", name, source.dtype(),
+                                   source.shape(), target.dtype(), target.shape());
+    } else if (const std::string* twin = filled.tied_to(target.array()); twin == nullptr) {
+      filled.add(name, target.array());
+      match.names.push_back(name);
+    } else if (differ(name, *twin, target.dtype())) {
+      mismatches += format_message("\n  {} differs from {}, to which it is tied", name, *twin);
+    }
+  }
+  for (const std::string& name : absent) {
+    // Files often have a tied weight under only one of its names.
+    if (filled.tied_to(targets.at(name).array()) != nullptr) continue;
+    match.keys.missing_keys.push_back(name);
+    if (options.strict) mismatches += format_message("\n  {} is missing", name);
+  }
+  for (const auto& [name, source] : sources) {
+    if (targets.contains(name)) continue;
+    match.keys.unexpected_keys.push_back(name);
+    if (options.strict) mismatches += format_message("\n  {} is unexpected", name);
+  }
+  check(mismatches.empty(), "{}: the state does not match, so nothing was loaded:{}", owner,
+        mismatches);
+  return match;
 }
 
-void write(std::vector<Transfer>& transfers) {
+IncompatibleKeys load(std::string_view owner, const StateDict& targets, const StateDict& sources,
+                      const LoadOptions& options) {
+  const auto differ = [&](const std::string& a, const std::string& b, DType dtype) {
+    const Array& first = sources.at(a).array();
+    const Strides strides = contiguous_strides(first.shape());
+    return std::memcmp(kernels::with_layout(first, strides, dtype).data(),
+                       kernels::with_layout(sources.at(b).array(), strides, dtype).data(),
+                       first.numel() * size_of(dtype)) != 0;
+  };
+  const auto [keys, names] = match(owner, targets, sources, options, differ);
+
+  struct Transfer {
+    Array to;
+    Array from;
+  };
+  std::vector<Transfer> transfers;
+  transfers.reserve(names.size());
+  for (const std::string& name : names) {
+    transfers.push_back({targets.at(name).array(), sources.at(name).array()});
+  }
   // A source may be one of the targets, as when a module gets its own state under other names.
   for (Transfer& each : transfers) {
     const auto overwrites = [&](const Transfer& other) {
@@ -42,44 +101,6 @@ void write(std::vector<Transfer>& transfers) {
     kernels::copy(each.to, each.from);
     each.to.mark_written();
   }
-}
-
-}  // namespace
-
-IncompatibleKeys load(std::string_view owner, const StateDict& targets, const StateDict& sources,
-                      const LoadOptions& options) {
-  IncompatibleKeys keys;
-  std::vector<Transfer> transfers;
-  std::string mismatches;
-  for (const auto& [name, target] : targets) {
-    const auto found = sources.find(name);
-    if (found == sources.end() || !found->second.defined()) {
-      keys.missing_keys.push_back(name);
-      if (options.strict) mismatches += format_message("\n  {} is missing", name);
-      continue;
-    }
-    const Tensor& source = found->second;
-    if (!fits(source, target)) {
-      mismatches += format_message("\n  {} is {} {}, but should be {} {}", name, source.dtype(),
-                                   source.shape(), target.dtype(), target.shape());
-      continue;
-    }
-    Transfer transfer{name, target.array(), source.array()};
-    for (const Transfer& earlier : transfers) {
-      if (!conflict(earlier, transfer)) continue;
-      mismatches +=
-          format_message("\n  {} differs from {}, to which it is tied", name, earlier.name);
-    }
-    transfers.push_back(std::move(transfer));
-  }
-  for (const auto& [name, source] : sources) {
-    if (targets.contains(name)) continue;
-    keys.unexpected_keys.push_back(name);
-    if (options.strict) mismatches += format_message("\n  {} is unexpected", name);
-  }
-  check(mismatches.empty(), "{}: the state does not match, so nothing was loaded:{}", owner,
-        mismatches);
-  write(transfers);
   return keys;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <spool/core/internal/function_ref.hpp>
 #include <spool/nn/module.hpp>
 
 namespace spool::nn::detail {
@@ -8,5 +9,18 @@ namespace spool::nn::detail {
 /// or an error that names `owner` lists every mismatch.
 IncompatibleKeys load(std::string_view owner, const StateDict& targets, const StateDict& sources,
                       const LoadOptions& options = {});
+
+/// What a load leaves out, and what it copies: a tied tensor under only one of its names.
+struct Match {
+  IncompatibleKeys keys;
+  std::vector<std::string> names;
+};
+
+/// Whether the sources of two names differ once they have a dtype.
+using Differ = FunctionRef<bool(const std::string&, const std::string&, DType)>;
+
+/// The checks of load(), which read no elements of `sources` themselves.
+Match match(std::string_view owner, const StateDict& targets, const StateDict& sources,
+            const LoadOptions& options, Differ differ);
 
 }  // namespace spool::nn::detail

@@ -9,8 +9,7 @@
 #include <spool/core/core.hpp>
 #include <spool/io/io.hpp>
 
-#include "support/checks.hpp"
-#include "support/files.hpp"
+#include "io/support.hpp"
 
 using namespace spool;
 using namespace spool::test;
@@ -33,11 +32,6 @@ StateDict version1_state() {
           {"uint8", tensor<uint8_t>({0, 255})}};
 }
 
-void check_same(const StateDict& actual, const StateDict& expected) {
-  REQUIRE(actual.size() == expected.size());
-  for (const auto& [name, value] : expected) CHECK(identical(actual.at(name), value));
-}
-
 struct Holder {
   StateDict state_dict() const { return {{"value", value}}; }
   void load_state_dict(const StateDict& state) {
@@ -48,9 +42,6 @@ struct Holder {
 };
 
 // Pieces of files whose checksums are right, whatever else is wrong with them.
-std::string number(int64_t value, int bytes = 8) {
-  return {reinterpret_cast<const char*>(&value), static_cast<std::size_t>(bytes)};
-}
 std::string text(const std::string& value) { return number(std::ssize(value)) + value; }
 std::string summed(const std::string& bytes) {
   const auto sum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -110,12 +101,11 @@ TEST_CASE("views, odd values and an empty state survive saving") {
 
 TEST_CASE("saving a large view makes no whole copy of it") {
   const TempFolder folder;
-  const StateDict state{{"x", permute(rand({1, 2001, 2500}), {0, 2, 1})}};
-  reset_peak_memory();
-  const int64_t before = memory_stats().peak;
-  io::save(state, folder / "a.spool");
-  CHECK(memory_stats().peak - before <= 4 << 20);
-  check_same(io::load(folder / "a.spool"), state);
+  const StateDict state{{"x", permute(rand({1, 1001, 1500}), {0, 2, 1})}};
+  for (const char* name : kStateFiles) {
+    CHECK(peak_growth([&] { io::save(state, folder / name); }) <= 2 << 20);
+    check_same(io::load(folder / name), state);
+  }
 }
 
 TEST_CASE("an object is saved and loaded through its state, and errors name the file") {
@@ -164,10 +154,9 @@ TEST_CASE("a file that lies is refused before anything is allocated") {
       {"PK\x03\x04 and so on", "not a .spool file"}};
   for (const auto& [bytes, cause] : cases) {
     write_file(folder / "a.spool", bytes);
-    reset_peak_memory();
-    const int64_t before = memory_stats().peak;
-    check_error([&] { io::load(folder / "a.spool"); }, {cause});
-    CHECK(memory_stats().peak == before);
+    const auto load = [&] { io::load(folder / "a.spool"); };
+    const std::string_view expected = cause;
+    CHECK(peak_growth([&] { check_error(load, {expected}); }) == 0);
   }
   write_file(folder / "a.spool", file_index(1, vector_entry("bool", 1)) + summed("\x02"));
   check_error([&] { io::load(folder / "a.spool"); }, {"zeros and ones"});
@@ -175,18 +164,27 @@ TEST_CASE("a file that lies is refused before anything is allocated") {
   check_error([&] { io::load(folder.path()); }, {"directory"});
 }
 
-TEST_CASE("a failed save keeps the old file and leaves nothing behind") {
+TEST_CASE("a full disk keeps the old file and leaves nothing behind") {
+  for (const char* name : {"a.spool", "a.safetensors", "a.npz", "a.npy"}) {
+    const TempFolder folder;
+    io::save(zeros({2}), folder / name);
+    for (const int64_t size : {100, 100000}) {  // The small one fails only when it is flushed.
+      check_error(
+          [&] {
+            const FileSizeLimit limit(64);
+            io::save(ones({size}), folder / name);
+          },
+          {"cannot save", name, "too large"});
+    }
+    check_values(io::load_tensor(folder / name), {0, 0});
+    CHECK(folder.entries() == 1);
+  }
+}
+
+TEST_CASE("a save that is refused keeps the old file and leaves nothing behind") {
   const TempFolder folder;
   const fs::path path = folder / "a.spool";
   io::save(version1_state(), path);
-  for (const int64_t size : {100, 100000}) {  // The small one fails only when it is flushed.
-    check_error(
-        [&] {
-          const FileSizeLimit limit(64);
-          io::save({{"x", ones({size})}}, path);
-        },
-        {"cannot save", "a.spool", "too large"});
-  }
   check_error([&] { io::save({{"x", Tensor()}}, path); }, {"'x' is undefined"});
   check_error([&] { io::save({{std::string(5000, 'x'), ones({1})}}, path); }, {"4096"});
   check_error([&] { io::save(StateDict{}, folder / "absent/a.spool"); },
@@ -199,13 +197,16 @@ TEST_CASE("a failed save keeps the old file and leaves nothing behind") {
 TEST_CASE("saving keeps a file's permissions and the links to it, and spares what is no file") {
   const TempFolder folder;
   const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
-  write_file(folder / "a.spool", "old");
-  fs::permissions(folder / "a.spool", owner_only);
-  fs::create_symlink("a.spool", folder / "link.spool");
-  io::save(version1_state(), folder / "link.spool");
-  CHECK(fs::is_symlink(folder / "link.spool"));
-  CHECK(fs::status(folder / "a.spool").permissions() == owner_only);
-  check_same(io::load(folder / "a.spool"), version1_state());
+  for (const std::string name : kStateFiles) {
+    const fs::path link = folder / ("link to " + name);
+    write_file(folder / name, "old");
+    fs::permissions(folder / name, owner_only);
+    fs::create_symlink(name, link);
+    io::save(ones({2}), link);
+    CHECK(fs::is_symlink(link));
+    CHECK(fs::status(folder / name).permissions() == owner_only);
+    check_values(io::load_tensor(folder / name), {1, 1});
+  }
 
   REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
   check_error([&] { io::save(StateDict{}, folder / "pipe"); }, {"not a file"});
@@ -214,17 +215,19 @@ TEST_CASE("saving keeps a file's permissions and the links to it, and spares wha
 
 TEST_CASE("a process that is killed while saving leaves the previous file whole") {
   const TempFolder folder;
-  io::save(version1_state(), folder / "a.spool");
-  const StateDict larger{{"weight", ones({10'000})}};
-  const pid_t child = fork();
-  if (child == 0) {
-    const FileSizeLimit limit(1000);
-    std::signal(SIGXFSZ, [](int /*signal*/) { kill(getpid(), SIGKILL); });
-    io::save(larger, folder / "a.spool");
-    _exit(0);
+  const Tensor larger = ones({10'000});
+  for (const char* name : kStateFiles) {
+    io::save(zeros({2}), folder / name);
+    const pid_t child = fork();
+    if (child == 0) {
+      const FileSizeLimit limit(1000);
+      std::signal(SIGXFSZ, [](int /*signal*/) { kill(getpid(), SIGKILL); });
+      io::save(larger, folder / name);
+      _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    CHECK(WTERMSIG(status) == SIGKILL);
+    check_values(io::load_tensor(folder / name), {0, 0});
   }
-  int status = 0;
-  waitpid(child, &status, 0);
-  CHECK(WTERMSIG(status) == SIGKILL);
-  check_same(io::load(folder / "a.spool"), version1_state());
 }
