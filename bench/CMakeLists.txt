@@ -15,4 +15,9 @@ spool_enable_warnings(spool_trace)
 target_link_libraries(spool_trace PRIVATE spool_workloads fmt::fmt)
 target_compile_options(spool_trace PRIVATE $<$<CONFIG:Release>:-O1>)
 
+add_executable(spool_exchange exchange.cpp)
+spool_enable_warnings(spool_exchange)
+target_link_libraries(spool_exchange PRIVATE spool_workloads)
+target_compile_options(spool_exchange PRIVATE $<$<CONFIG:Release>:-O1>)
+
 add_subdirectory(ops)

@@ -33,6 +33,8 @@ foreach(source IN LISTS sources)
     ENVIRONMENT OMP_WAIT_POLICY=passive)
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_test(NAME package/install COMMAND "${CMAKE_COMMAND}"
   "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/package-work"
   "-DGENERATOR=${CMAKE_GENERATOR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DFLAGS=${CMAKE_CXX_FLAGS}"

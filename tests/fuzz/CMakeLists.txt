@@ -1,0 +1,44 @@
+# libFuzzer targets, built only on request. See README.md.
+find_program(SPOOL_FUZZ_COMPILER NAMES clang++-19 clang++)
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+
+# This gives the targets compile commands, which is what lint needs.
+file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
+add_library(spool_fuzz_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+spool_enable_warnings(spool_fuzz_sources)
+target_link_libraries(spool_fuzz_sources PRIVATE spool::spool fmt::fmt ZLIB::ZLIB)
+
+# Defines fuzz_NAME from NAME.cpp. Clang compiles the given sources of the library again, with
+# coverage and sanitizers, and they take the place of their twins in the ordinary build.
+function(spool_fuzz_target name)
+  set(objects)
+  # With AddressSanitizer the pool steps aside, so that each tensor is guarded.
+  foreach(source IN LISTS ARGN ITEMS tests/fuzz/${name}.cpp tests/fuzz/driver.cpp core/internal/pool.cpp)
+    string(MAKE_C_IDENTIFIER "${source}" stem)
+    list(APPEND objects ${stem}.o)
+    get_property(has_rule SOURCE "${CMAKE_CURRENT_BINARY_DIR}/${stem}.o" PROPERTY GENERATED)
+    if(has_rule)
+      continue()
+    endif()
+    set(includes "$<TARGET_PROPERTY:spool,INCLUDE_DIRECTORIES>")
+    add_custom_command(OUTPUT ${stem}.o DEPENDS "${PROJECT_SOURCE_DIR}/${source}" DEPFILE ${stem}.d
+      COMMAND "${SPOOL_FUZZ_COMPILER}" -std=c++20 -O1 -g1 ${sanitizers}
+        "-I$<JOIN:${includes},;-I>" "-D$<JOIN:$<TARGET_PROPERTY:spool,COMPILE_DEFINITIONS>,;-D>"
+        -MD -MF ${stem}.d -c "${PROJECT_SOURCE_DIR}/${source}" -o ${stem}.o
+      COMMAND_EXPAND_LISTS VERBATIM)
+  endforeach()
+  add_custom_command(OUTPUT ${name}_fuzzer DEPENDS ${objects} spool
+    COMMAND "${SPOOL_FUZZ_COMPILER}" ${sanitizers} ${objects} $<TARGET_FILE:spool>
+      $<TARGET_FILE:hwy::hwy> $<TARGET_FILE:spdlog::spdlog> $<TARGET_FILE:fmt::fmt>
+      ${OpenMP_CXX_LIBRARIES} ${PNG_LIBRARIES} ${JPEG_LIBRARIES} ${EXIF_LIBRARY} ${CSV_LIBRARY}
+      ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY} ${ZLIB_LIBRARIES} -o ${name}_fuzzer
+    VERBATIM)
+  add_custom_target(fuzz_${name} DEPENDS ${name}_fuzzer)
+endfunction()
+
+set(tensor_files io/save.cpp io/internal/archive.cpp io/internal/elements.cpp)
+spool_fuzz_target(spool ${tensor_files} io/internal/spool_format.cpp)
+spool_fuzz_target(safetensors ${tensor_files} io/internal/safetensors_format.cpp)
+spool_fuzz_target(npy ${tensor_files} io/internal/npy_header.cpp io/internal/npy_format.cpp)
+spool_fuzz_target(npz ${tensor_files} io/internal/npy_header.cpp io/internal/npz_format.cpp)
+spool_fuzz_target(idx data/idx.cpp)
