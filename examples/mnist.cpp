@@ -1,7 +1,5 @@
 // Trains a classifier on Fashion-MNIST or any set like it, saves it, loads it again and tests it.
 
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <cstdio>
@@ -9,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <spool/spool.hpp>
+#include <sstream>
 
 #include "mnist_data.hpp"
 #include "mnist_models.hpp"
@@ -27,6 +26,8 @@ struct Flags {
   double lr = 2e-3;
   int64_t seed = 0;
   int threads = get_num_threads();
+  bool resume = false;
+  std::optional<int64_t> checkpoint_steps;
   std::optional<std::string> predict;
 };
 
@@ -68,46 +69,48 @@ void measure_pixels(Classifier& model, const data::TensorDataset& set) {
   fill(model.pixel_std, variance > 0 ? std::sqrt(variance) : 1);
 }
 
-// 3. Training: forward, backward and update, batch by batch. The learning rate rises to its peak
-// and then falls to almost nothing.
-void train(Classifier& model, const data::TensorDataset& set, const Flags& flags) {
-  data::DataLoader loader(set, {.batch_size = flags.batch_size, .shuffle = true});
-  optim::Adam adam(model.parameters());
-  optim::OneCycleLR schedule(adam, flags.lr, flags.epochs * loader.size());
-
-  for (int epoch = 1; epoch <= flags.epochs; ++epoch) {
-    ProgressBar progress(mnist::epoch_label(epoch, flags.epochs), set.size());
-    for (const auto& [pixels, labels] : loader) {
-      adam.zero_grad();
-      const Tensor loss = cross_entropy(model(pixels), labels);
-      loss.backward();
-      adam.step();
-      schedule.step();
-
-      progress.update(labels.size(0), loss.item<double>());
-      if (!std::isfinite(progress.mean_loss())) throw Error("training diverged; try a lower --lr");
-    }
-  }
+// 3. What decides the result. The checkpoint records it, so --resume can refuse other flags.
+RunSettings settings_of(const Flags& flags) {
+  std::ostringstream lr;
+  lr << flags.lr;
+  return {{"--model", flags.model},
+          {"--epochs", std::to_string(flags.epochs)},
+          {"--batch-size", std::to_string(flags.batch_size)},
+          {"--lr", lr.str()},
+          {"--seed", std::to_string(flags.seed)}};
 }
 
-// 4. Saving. The data and the folder are checked first, so that no training is wasted.
+// 4. Training. The learning rate rises to its peak and then falls to almost nothing. The Trainer
+// writes checkpoints, logs and a report as it goes, and the model at the end. It shows the scores
+// on the test set after each epoch, but nothing is chosen by them.
 fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set) {
   const data::TensorDataset set = data::read_mnist(flags.data, data::Split::Train);
   const mnist::Sizes sizes = mnist::sizes_of(set);
   require_fit(sizes, test_set);
   manual_seed(flags.seed);
   Classifier model(flags.model, sizes);
-  fs::create_directories(flags.out);
-  if (access(flags.out.c_str(), W_OK) != 0) throw Error("cannot write to '" + flags.out + "'");
-  fs::path file = fs::path(flags.out) / "model.spool";
+  measure_pixels(model, set);
+
+  data::DataLoader batches(set, {.batch_size = flags.batch_size, .shuffle = true});
+  data::DataLoader test_batches(test_set, {.batch_size = 64});
+  optim::Adam adam(model.parameters());
+  optim::OneCycleLR schedule(adam, flags.lr, flags.epochs * batches.size());
+  Trainer trainer(model, adam,
+                  {.epochs = flags.epochs,
+                   .step_schedule = &schedule,
+                   .folder = flags.out,
+                   .resume = flags.resume,
+                   .settings = settings_of(flags),
+                   .checkpoint_steps = flags.checkpoint_steps,
+                   .title = flags.model + " on " + describe(sizes),
+                   .class_names = mnist::class_names(flags.data)});
 
   std::printf("training %s on %s %s\n", flags.model.c_str(), std::to_string(set.size()).c_str(),
               describe(sizes).c_str());
-  measure_pixels(model, set);
-  train(model, set, flags);
-  io::save(model, file);
-  std::printf("saved %s\n", file.c_str());
-  return file;
+  trainer.fit(batches, test_batches);
+  const RunPaths files{flags.out};
+  std::printf("saved %s\n", files.model.c_str());
+  return files.model;
 }
 
 // 5. Loading. A file is tensors by name; look at them to see which model to build, then fill it.
@@ -129,13 +132,16 @@ void add_flags(CLI::App& app, Flags& flags) {
   const auto positive = CLI::Range(1, 1'000'000'000).description("");
   app.option_defaults()->always_capture_default();
   app.add_option("--data", flags.data, "A folder of MNIST-style IDX files")->type_name("DIR");
-  app.add_option("--out", flags.out, "Where to save model.spool")->type_name("DIR");
+  app.add_option("--out", flags.out, "Where to save model.spool and the rest")->type_name("DIR");
   app.add_option("--model", flags.model, "Which model to train")->check(CLI::IsMember(kModels));
   app.add_option("--epochs", flags.epochs, "Passes over the training set")->check(positive);
   app.add_option("--batch-size", flags.batch_size, "Images per training step")->check(positive);
   app.add_option("--lr", flags.lr, "The peak learning rate");
   app.add_option("--seed", flags.seed, "Decides the first weights, the shuffling and dropout");
   app.add_option("--threads", flags.threads, "Compute threads; results do not depend on them");
+  app.add_flag("--resume", flags.resume, "Go on from the last checkpoint in the --out folder");
+  app.add_option("--checkpoint-steps", flags.checkpoint_steps, "Also save one every so many steps")
+      ->check(positive);
   app.add_option("--predict", flags.predict, "Only test a saved model")->type_name("FILE.spool");
 }
 
@@ -146,6 +152,7 @@ int main(int argc, char** argv) try {
   CLI::App app("Trains an image classifier, saves it, loads it again and tests it.", "mnist");
   add_flags(app, flags);
   CLI11_PARSE(app, argc, argv);
+  if (flags.out.empty()) throw Error("--out names no folder");
   set_num_threads(flags.threads);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Keeps our lines in order with the progress lines.
 
@@ -155,6 +162,9 @@ int main(int argc, char** argv) try {
   require_fit(model.sizes, test_set);
   std::printf("test accuracy: %.4f\n", mnist::accuracy(model, test_set));
   return 0;
+} catch (const Interrupted& pause) {
+  std::fprintf(stderr, "mnist: %s. Add --resume to go on.\n", pause.what());
+  return 130;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "mnist: %s\n", error.what());
   return 1;

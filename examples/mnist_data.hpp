@@ -14,6 +14,13 @@ using namespace spool;
 /// Where Debian's dataset-fashion-mnist puts its files.
 inline constexpr const char* kFashionFolder = "/usr/share/datasets/fashion-mnist";
 
+/// IDX files do not name their classes, so any other set's go by their numbers.
+inline std::vector<std::string> class_names(const std::string& folder) {
+  if (folder != kFashionFolder) return {};
+  return {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
+          "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
+}
+
 /// One split of a set; if `quick`, only its first few images.
 inline data::TensorDataset read(const std::string& folder, data::Split split, bool quick) {
   const data::TensorDataset set = data::read_mnist(folder, split);
@@ -47,16 +54,10 @@ inline std::string epoch_label(int epoch, int epochs) {
   return "epoch " + std::to_string(epoch) + "/" + std::to_string(epochs);
 }
 
-/// The share of right answers. eval() turns dropout off and makes batch norm use its running
-/// statistics, and NoGrad stops recording for backward.
+/// The share of right answers.
 inline double accuracy(nn::Layer& model, const data::TensorDataset& set) {
-  model.eval();
-  const NoGrad no_grad;
-  double correct = 0;
-  for (const auto& [pixels, labels] : data::DataLoader(set, {.batch_size = 64})) {
-    correct += sum(argmax(model(pixels), 1) == labels).item<double>();
-  }
-  return correct / static_cast<double>(set.size());
+  data::DataLoader batches(set, {.batch_size = 64});
+  return evaluate(model, batches)["accuracy"];
 }
 
 }  // namespace mnist

@@ -33,17 +33,12 @@ void train(nn::Layer& model, const data::TensorDataset& set, int epochs, int bat
   optim::SGD sgd(model.parameters(), {.momentum = 0.9, .weight_decay = 5e-4, .nesterov = true});
   optim::OneCycleLR schedule(sgd, 0.2, epochs * loader.size(),
                              {.pct_start = 0.2, .anneal_strategy = optim::Anneal::Linear});
-  for (int epoch = 1; epoch <= epochs; ++epoch) {
-    ProgressBar progress(mnist::epoch_label(epoch, epochs), set.size());
-    for (const auto& [pixels, labels] : loader) {
-      sgd.zero_grad();
-      const Tensor loss = cross_entropy(model(jittered(pixels)), labels, {.label_smoothing = 0.1});
-      loss.backward();
-      sgd.step();
-      schedule.step();
-      progress.update(labels.size(0), loss.item<double>());
-    }
-  }
+  // A step of our own changes the pictures on their way to the model.
+  const auto step = [&](const data::Batch& batch) {
+    const Tensor scores = model(jittered(batch.input));
+    return StepResult{cross_entropy(scores, batch.target, {.label_smoothing = 0.1}), scores};
+  };
+  Trainer(model, step, sgd, {.epochs = epochs, .step_schedule = &schedule}).fit(loader);
 }
 
 }  // namespace

@@ -30,7 +30,13 @@ ProgressBar::ProgressBar(std::string label, std::int64_t total)
 }
 
 ProgressBar::~ProgressBar() {
-  if (!finished_ && done_ > 0) show(true);
+  if (!finished_ && done_ > resumed_at_) show(true);
+}
+
+void ProgressBar::resume_at(std::int64_t samples, double loss) {
+  check(samples >= 0, "ProgressBar: cannot resume after {} samples", samples);
+  done_ = resumed_at_ = samples;
+  loss_sum_ = samples > 0 ? loss * static_cast<double>(samples) : 0;
 }
 
 void ProgressBar::update(std::int64_t samples, double loss) {
@@ -61,7 +67,7 @@ void ProgressBar::show(bool last) {
   shown_done_ = done_;
   shown_seconds_ = seconds();
   finished_ = last;
-  const Progress progress{label_, done_, total_, mean_loss(), shown_seconds_, last};
+  const Progress progress{label_, done_, total_, mean_loss(), shown_seconds_, last, resumed_at_};
   if (!on_terminal_) {
     log_message(LogLevel::Info, "{}", progress_line(progress));
   } else if (is_logged(LogLevel::Info)) {

@@ -17,6 +17,8 @@ class ProgressBar {
   /// Leaves a last line that says how far the pass got, unless it was completed and so has one.
   ~ProgressBar();
 
+  /// Starts where an earlier process left off: after `samples` whose mean loss was `loss`.
+  void resume_at(std::int64_t samples, double loss);
   /// Counts a batch of `samples` whose mean loss was `loss`.
   void update(std::int64_t samples, double loss);
 
@@ -33,6 +35,7 @@ class ProgressBar {
   bool on_terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::int64_t done_ = 0;
+  std::int64_t resumed_at_ = 0;
   double loss_sum_ = 0;
   std::int64_t shown_done_ = 0;
   double shown_seconds_ = 0;

@@ -6,10 +6,13 @@
 
 namespace spool::test {
 
+std::string Workplace::command(const std::string& flags) const {
+  return "cd '" + folder.path().string() + "' && exec '" SPOOL_EXAMPLES_DIR "/" + example_ + "' " +
+         flags_ + " " + flags + " >log 2>&1";
+}
+
 std::string Workplace::run(const std::string& flags, bool succeeds) const {
-  const std::string command = "cd '" + folder.path().string() + "' && '" SPOOL_EXAMPLES_DIR "/" +
-                              example_ + "' " + flags_ + " " + flags + " >log 2>&1";
-  const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
+  const int status = std::system(command(flags).c_str());  // NOLINT(bugprone-command-processor)
   std::string output = read_file(folder / "log");
   REQUIRE_MESSAGE(WIFEXITED(status), output);
   CHECK_MESSAGE((WEXITSTATUS(status) == 0) == succeeds, flags, ": ", output);

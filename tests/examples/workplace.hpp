@@ -12,6 +12,8 @@ class Workplace {
   explicit Workplace(std::string example, std::string flags = "")
       : example_(std::move(example)), flags_(std::move(flags)) {}
 
+  /// A shell command that becomes the example, which then prints to the file "log".
+  std::string command(const std::string& flags) const;
   /// Runs the example, checks how it exits and returns all that it printed.
   std::string run(const std::string& flags, bool succeeds = true) const;
   /// Checks that the example fails, and names the `cause`.

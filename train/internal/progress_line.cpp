@@ -12,18 +12,14 @@ std::string clock_time(double seconds) {
   return format_message("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-std::string short_number(double value) {
-  const bool is_ordinary = std::abs(value) >= 0.01 && std::abs(value) < 1000;
-  return format_message(is_ordinary ? "{:.4f}" : "{:.2e}", value);
-}
-
 // How many of `parts` equal parts are complete.
 std::int64_t parts_done(const Progress& progress, std::int64_t parts) {
   return progress.done >= progress.total ? parts : progress.done * parts / progress.total;
 }
 
 std::string figures(const Progress& progress) {
-  const double rate = static_cast<double>(progress.done) / std::max(progress.seconds, 1e-9);
+  const double rate =
+      static_cast<double>(progress.done - progress.resumed_at) / std::max(progress.seconds, 1e-9);
   const std::string time =
       progress.ended
           ? "took " + clock_time(progress.seconds)
@@ -33,6 +29,11 @@ std::string figures(const Progress& progress) {
 }
 
 }  // namespace
+
+std::string short_number(double value) {
+  const bool is_ordinary = std::abs(value) >= 0.01 && std::abs(value) < 1000;
+  return format_message(is_ordinary ? "{:.4f}" : "{:.2e}", value);
+}
 
 std::string progress_line(const Progress& progress) {
   return format_message("{} {}", progress.label, figures(progress));

@@ -1,0 +1,135 @@
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <spool/train/checkpoint.hpp>
+#include <spool/train/run_folder.hpp>
+#include <thread>
+
+#include "examples/workplace.hpp"
+
+using namespace spool;
+using namespace spool::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+const std::string kFlags = " --model cnn --epochs 2 --batch-size 32 --checkpoint-steps 1 ";
+
+// The example, running beside the test.
+class Process {
+ public:
+  Process(const Workplace& place, const std::string& flags) {
+    std::string command = place.command(flags);
+    std::string shell = "sh";
+    std::string option = "-c";
+    char* arguments[] = {shell.data(), option.data(), command.data(), nullptr};
+    REQUIRE(posix_spawnp(&id_, "sh", nullptr, nullptr, arguments, environ) == 0);
+  }
+
+  // Freezes it at a moment when `condition` holds. False if it ends before that.
+  bool freeze_when(const std::function<bool()>& condition) {
+    while (waitpid(id_, &status_, WNOHANG) == 0) {
+      if (condition()) {
+        kill(id_, SIGSTOP);
+        waitpid(id_, &status_, WUNTRACED);
+        if (!WIFSTOPPED(status_)) return false;
+        if (condition()) return true;
+        kill(id_, SIGCONT);
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+    return false;
+  }
+
+  // Returns the status that it ends with.
+  int end_with(int signal) {
+    kill(id_, signal);
+    kill(id_, SIGCONT);
+    waitpid(id_, &status_, 0);
+    return status_;
+  }
+
+ private:
+  pid_t id_ = 0;
+  int status_ = 0;
+};
+
+// The temporary file of a save that is under way or was cut short; empty if there is none.
+fs::path unfinished_save(const fs::path& out) {
+  std::error_code absent;
+  for (const auto& file : fs::directory_iterator(out / "checkpoints", absent)) {
+    if (file.path().extension() == ".tmp") return file.path();
+  }
+  return {};
+}
+
+int64_t saved_step(const fs::path& out) {
+  const fs::path file = RunPaths{out}.checkpoint;
+  if (!fs::exists(file)) return -1;
+  return Checkpoint::read_part(file, "run")["counters.step"].item<int64_t>();
+}
+
+}  // namespace
+
+TEST_CASE("after kills at any moment, --resume ends with the file of an unbroken run") {
+  const ImageWorkplace place("mnist");
+  const std::string result = last_line(place.run(kFlags + "--out unbroken"));
+  const fs::path out = place.folder / "out";
+  const std::string flags = kFlags + "--resume --out out";
+
+  // Before any checkpoint, between saves and in the middle of them. On a busy machine the run may
+  // slip past a moment, and so end early.
+  int kills_in_a_save = 0;
+  for (const int64_t step : {-1, 1, 4, 7, 9, 12, 15, 18, 19}) {
+    const bool in_a_save = step % 2 != 0;
+    const fs::path stale = unfinished_save(out);
+    const auto is_the_moment = [&] {
+      if (saved_step(out) < step) return false;
+      const fs::path file = unfinished_save(out);
+      return in_a_save ? !file.empty() && file != stale : file.empty();
+    };
+    Process process(place, flags);
+    if (!process.freeze_when(is_the_moment)) break;
+    CHECK(WIFSIGNALED(process.end_with(SIGKILL)));
+    kills_in_a_save += unfinished_save(out).empty() ? 0 : 1;
+  }
+  CHECK(kills_in_a_save > 0);
+
+  for (int again = 0; again < 2; ++again) {
+    CHECK(last_line(place.run(flags)) == result);
+    CHECK((read_file(out / "model.spool") == read_file(place.folder / "unbroken/model.spool")));
+    CHECK(std::ranges::count(read_file(out / "metrics.csv"), '\n') == 3);
+    CHECK(unfinished_save(out).empty());
+    fs::remove(out / "model.spool");
+  }
+}
+
+TEST_CASE("Ctrl-C saves a checkpoint, and says how to go on") {
+  const ImageWorkplace place("mnist");
+  Process process(place, "--model mlp --epochs 100000");
+  REQUIRE(process.freeze_when([&] { return saved_step(place.folder.path()) >= 0; }));
+  CHECK(WEXITSTATUS(process.end_with(SIGINT)) == 130);
+  const std::string output = read_file(place.folder / "log");
+  CHECK(output.find("--resume") != std::string::npos);
+  CHECK(number_after("after step", output) == saved_step(place.folder.path()));
+  CHECK(!fs::exists(place.folder / "model.spool"));
+}
+
+TEST_CASE("--resume refuses other flags and other data, and a new run keeps the old one") {
+  const ImageWorkplace place("mnist");
+  place.run("--model mlp --epochs 1");
+  const std::string model = read_file(place.folder / "model.spool");
+  place.check_refused("--resume --model mlp --epochs 2", "--epochs was '1', and is now '2'");
+  place.check_refused("--resume --model mlp --epochs 1 --seed 1", "--seed");
+  place.check_refused("--resume --model lenet --epochs 1", "--model");
+  std::string labels = read_file(place.folder / "train-labels-idx1-ubyte");
+  labels.back() = labels.back() == 0 ? 1 : 0;
+  write_file(place.folder / "train-labels-idx1-ubyte", labels);
+  place.check_refused("--resume --model mlp --epochs 1", "the training data was");
+
+  CHECK(place.run("--model mlp --epochs 1").find("earlier-runs/1") != std::string::npos);
+  CHECK((read_file(place.folder / "earlier-runs/1/model.spool") == model));
+  CHECK(saved_step(place.folder / "earlier-runs/1") == 5);
+}
