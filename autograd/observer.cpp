@@ -17,6 +17,8 @@ Observer::Observer() : outer_(std::exchange(innermost, this)) {}
 
 Observer::~Observer() { innermost = outer_; }
 
+bool Observer::is_watching() { return innermost != nullptr; }
+
 Tensors run_observed(Function& op, bool is_backward, const Tensors& inputs) {
   const auto run = [&] { return is_backward ? op.backward(inputs) : op.forward(inputs); };
   if (innermost == nullptr) return run();

@@ -20,6 +20,9 @@ class Observer {
   Observer& operator=(const Observer&) = delete;
   virtual ~Observer();
 
+  /// Whether any observer would see an op that ran now. If so, layers are not fused into chains.
+  static bool is_watching();
+
   /// Called before the op runs.
   virtual void before(const OpCall& /*call*/) {}
   /// Called with the op's results, unless it threw.

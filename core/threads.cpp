@@ -9,6 +9,7 @@
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/threads.hpp>
+#include <utility>
 #include <vector>
 
 namespace spool {
@@ -29,7 +30,16 @@ struct alignas(64) Share {
   int64_t end;
 };
 
+thread_local bool inside_piece = false;
+
+struct InsidePiece {
+  bool before = std::exchange(inside_piece, true);
+  ~InsidePiece() { inside_piece = before; }
+};
+
 }  // namespace
+
+bool is_inside_piece() { return inside_piece; }
 
 int get_num_threads() { return thread_count().load(std::memory_order_relaxed); }
 
@@ -48,10 +58,11 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
   const auto run = [&](int64_t piece) {
     body(piece * grain, std::min(count, (piece + 1) * grain));
   };
-  const int threads = omp_in_parallel() != 0 ? 1 : get_num_threads();
+  const int threads = inside_piece || omp_in_parallel() != 0 ? 1 : get_num_threads();
   thread_local Contention contention;
-  const auto start = Contention::Clock::now();
+  const auto start = threads == 1 ? Contention::Clock::time_point() : Contention::Clock::now();
   if (threads == 1 || contention.wants_one_thread(start)) {
+    const InsidePiece inside;
     for (int64_t piece = 0; piece < pieces; ++piece) run(piece);
     return;
   }
@@ -70,6 +81,7 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
   {
     const auto entered = Contention::Clock::now();
     const FloatMode same_mode(float_mode);
+    const InsidePiece inside;
     try {
       for (int turn = 0; turn < threads; ++turn) {
         Share& share = shares[(omp_get_thread_num() + turn) % threads];

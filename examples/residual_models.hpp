@@ -24,19 +24,13 @@ inline void add_classifier(nn::Sequential& model, int64_t channels, int64_t clas
 }
 
 /// Two convolutions that learn a correction to their input.
-struct Residual : nn::Layer {
-  Residual(int64_t in, int64_t out, int64_t stride)
-      : body(child("body",
-                   nn::Sequential(conv_norm(in, out, 3, stride), nn::ReLU(), conv_norm(out, out)))),
-        // An empty Sequential passes its input on.
-        skip(child("skip",
-                   stride == 1 && in == out ? nn::Sequential() : conv_norm(in, out, 1, stride))) {}
-
-  Tensor forward(const Tensor& x) override { return relu(body(x) + skip(x)); }
-
-  nn::Sequential& body;
-  nn::Sequential& skip;
-};
+inline nn::Residual residual(int64_t in, int64_t out, int64_t stride) {
+  return nn::Residual{
+      nn::Sequential{conv_norm(in, out, 3, stride), nn::ReLU(), conv_norm(out, out)},
+      // An empty Sequential passes its input on.
+      stride == 1 && in == out ? nn::Sequential() : conv_norm(in, out, 1, stride),
+      Activation::ReLU};
+}
 
 /// ResNet-20: three stages of three residual blocks, each stage at half the resolution.
 inline nn::Sequential resnet20(int64_t image_channels = 3, int64_t classes = 10) {
@@ -44,7 +38,7 @@ inline nn::Sequential resnet20(int64_t image_channels = 3, int64_t classes = 10)
   int64_t channels = 16;
   for (const int64_t width : {16, 32, 64}) {
     for (int block = 0; block < 3; ++block) {
-      model.push_back(Residual(channels, width, width / channels));
+      model.push_back(residual(channels, width, width / channels));
       channels = width;
     }
   }

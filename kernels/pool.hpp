@@ -21,8 +21,18 @@ struct PoolAxis {
 /// Depth, height and width. Unused leading axes keep their defaults.
 using PoolWindows = std::array<PoolAxis, 3>;
 
+/// The shape of the result for a batch of shape `x`.
+inline Shape pooled_shape(Shape x, const PoolWindows& windows) {
+  for (int64_t i = 2; i < x.size(); ++i) x[i] = std::ssize(windows[i + 3 - x.size()].windows);
+  return x;
+}
+
+constexpr DType position_type(DType values) {
+  return values == DType::Float32 ? DType::Int32 : DType::Int64;
+}
+
 // All arrays are channels-last [N, C, ...] in float32 or float64. `positions` is shaped like y and
-// holds flat indices into one image's pixels, as integers of the same width.
+// holds flat indices into one image's pixels, as position_type().
 
 /// y = each window's maximum, or NaN if it has one. `positions`, if defined, is set to where.
 void max_pool(const Array& y, const Array& positions, const Array& x, const PoolWindows& windows);

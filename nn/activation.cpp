@@ -2,6 +2,7 @@
 #include <spool/nn/activation.hpp>
 #include <spool/nn/internal/options.hpp>
 #include <spool/ops/create.hpp>
+#include <spool/ops/internal/conv_chain.hpp>
 
 namespace spool::nn {
 namespace {
@@ -40,5 +41,7 @@ PReLU::PReLU(int64_t num_parameters, double init)
                                    finite("PReLU", "init", init)))) {}
 
 std::unique_ptr<Module> PReLU::rebuild() const { return std::make_unique<PReLU>(weight.numel()); }
+
+bool ReLU::join(ConvChain& chain) { return chain.add_relu(); }
 
 }  // namespace spool::nn

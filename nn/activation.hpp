@@ -13,6 +13,7 @@ class ReLU : public Layer {
 
  protected:
   Role role() const override { return if_exactly<ReLU>(Role::ReLU); }
+  bool join(ConvChain& chain) override;
 };
 
 /// relu6() as a layer.

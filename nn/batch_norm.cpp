@@ -1,8 +1,8 @@
 #include <spool/autograd/checkpoint.hpp>
 #include <spool/nn/batch_norm.hpp>
 #include <spool/nn/internal/options.hpp>
-#include <spool/ops/batch_norm.hpp>
 #include <spool/ops/create.hpp>
+#include <spool/ops/internal/conv_chain.hpp>
 
 namespace spool::nn {
 
@@ -24,19 +24,42 @@ BatchNorm<kAxes>::BatchNorm(int64_t num_features, const BatchNormOptions& option
 }
 
 template <int kAxes>
-Tensor BatchNorm<kAxes>::normalize(const Tensor& x, Activation activation) {
-  check((x.dim() == kAxes + 2 || (kAxes == 1 && x.dim() == 2)) && x.size(1) == num_features_,
-        "the input is {}, but must have {} axes and {} channels", x.shape(),
-        std::array{"2 or 3", "4", "5"}[kAxes - 1], num_features_);
+bool BatchNorm<kAxes>::fits(const Shape& x) const {
+  return (x.size() == kAxes + 2 || (kAxes == 1 && x.size() == 2)) && x[1] == num_features_;
+}
+
+template <int kAxes>
+spool::BatchNormOptions BatchNorm<kAxes>::next_options(Activation activation) const {
   const bool tracks = is_training() && options_.track_running_stats;
   const int64_t batches = tracks ? *num_batches_tracked.data<int64_t>() + 1 : 1;
-  Tensor y = batch_norm(x, running_mean, running_var, weight, bias,
-                        {.training = is_training() || !options_.track_running_stats,
-                         .momentum = options_.momentum.value_or(1 / static_cast<double>(batches)),
-                         .eps = options_.eps,
-                         .activation = activation});
-  if (tracks && !is_recomputing()) *num_batches_tracked.data<int64_t>() = batches;
+  return {.training = is_training() || !options_.track_running_stats,
+          .momentum = options_.momentum.value_or(1 / static_cast<double>(batches)),
+          .eps = options_.eps,
+          .activation = activation};
+}
+
+template <int kAxes>
+void BatchNorm<kAxes>::count_batch() {
+  if (!is_training() || !options_.track_running_stats || is_recomputing()) return;
+  ++*num_batches_tracked.data<int64_t>();
+}
+
+template <int kAxes>
+Tensor BatchNorm<kAxes>::normalize(const Tensor& x, Activation activation) {
+  check(fits(x.shape()), "the input is {}, but must have {} axes and {} channels", x.shape(),
+        std::array{"2 or 3", "4", "5"}[kAxes - 1], num_features_);
+  Tensor y = batch_norm(x, running_mean, running_var, weight, bias, next_options(activation));
+  count_batch();
   return y;
+}
+
+template <int kAxes>
+bool BatchNorm<kAxes>::join(ConvChain& chain) {
+  const bool joined =
+      fits(chain.shape()) && chain.add_batch_norm({running_mean, running_var, weight, bias,
+                                                   next_options(Activation::None)});
+  if (joined) count_batch();
+  return joined;
 }
 
 template <int kAxes>

@@ -2,7 +2,7 @@
 
 #include <optional>
 #include <spool/nn/module.hpp>
-#include <spool/ops/activation.hpp>
+#include <spool/ops/batch_norm.hpp>
 
 namespace spool::nn {
 
@@ -40,10 +40,14 @@ class BatchNorm : public Layer {
  protected:
   Role role() const override;
   Tensor forward_with_relu(const Tensor& x) override;
+  bool join(ConvChain& chain) override;
   std::unique_ptr<Module> rebuild() const override;
   bool depends_on_mode() const override { return options_.track_running_stats; }
 
  private:
+  bool fits(const Shape& x) const;
+  spool::BatchNormOptions next_options(Activation activation) const;
+  void count_batch();
   Tensor normalize(const Tensor& x, Activation activation);
 };
 

@@ -1,6 +1,7 @@
 #include <spool/nn/conv.hpp>
 #include <spool/nn/internal/default_init.hpp>
 #include <spool/nn/internal/options.hpp>
+#include <spool/ops/internal/conv_chain.hpp>
 
 namespace spool::nn {
 namespace {
@@ -83,6 +84,13 @@ Layer::Role Conv<kAxes>::role() const {
 template <int kAxes>
 Tensor Conv<kAxes>::forward_with_relu(const Tensor& x) {
   return convolve(x, Activation::ReLU);
+}
+
+template <int kAxes>
+bool Conv<kAxes>::join(ConvChain& chain) {
+  return chain.shape().size() == kAxes + 2 &&
+         chain.add_conv(weight, bias,
+                        {options_.stride, options_.padding, options_.dilation, options_.groups});
 }
 
 template <int kAxes>

@@ -41,6 +41,7 @@ class Conv : public Layer {
  protected:
   Role role() const override;
   Tensor forward_with_relu(const Tensor& x) override;
+  bool join(ConvChain& chain) override;
   std::unique_ptr<Module> rebuild() const override;
 
  private:

@@ -10,6 +10,10 @@
 #include <utility>
 #include <vector>
 
+namespace spool {
+class ConvChain;
+}
+
 namespace spool::nn {
 
 /// Things with their dotted paths, such as "encoder.2.weight", in order of registration.
@@ -178,6 +182,8 @@ class Layer : public Module {
   virtual Role role() const { return Role::Other; }
   /// relu(forward(x)).
   virtual Tensor forward_with_relu(const Tensor& x);
+  /// Adds forward() to `chain` if that takes it. Only layers with a role are asked.
+  virtual bool join(ConvChain& /*chain*/) { return false; }
 
   /// `role` if this is an M itself. A subclass may compute anything, and is never fused.
   template <class M>

@@ -15,6 +15,7 @@
 #include <spool/nn/norm.hpp>
 #include <spool/nn/pool.hpp>
 #include <spool/nn/recurrent.hpp>
+#include <spool/nn/residual.hpp>
 #include <spool/nn/sequential.hpp>
 #include <spool/nn/shape.hpp>
 #include <spool/nn/summary.hpp>

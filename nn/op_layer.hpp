@@ -18,6 +18,8 @@ class OpLayer : public Layer {
 
   explicit OpLayer(Op op, Settings... settings) : op_(op), settings_(settings...) {}
 
+  const auto& settings() const { return settings_; }
+
   std::unique_ptr<Module> rebuild() const override {
     return std::make_unique<Self>(std::make_from_tuple<Self>(settings_));
   }

@@ -1,5 +1,6 @@
 #include <spool/nn/internal/options.hpp>
 #include <spool/nn/pool.hpp>
+#include <spool/ops/internal/conv_chain.hpp>
 
 namespace spool::nn {
 namespace {
@@ -37,16 +38,23 @@ void check_output_size(std::string_view kind, int axes, const Ints& output_size)
 
 template <int kAxes>
 MaxPool<kAxes>::MaxPool(const Ints& kernel_size, const MaxPoolOptions& options)
-    : MaxPool::OpLayer(for_axes(kAxes, max_pool1d, max_pool2d, max_pool3d), kernel_size, options),
-      is_dilated_(std::ranges::any_of(options.dilation, [](int64_t step) { return step > 1; })) {
+    : MaxPool::OpLayer(for_axes(kAxes, max_pool1d, max_pool2d, max_pool3d), kernel_size, options) {
   check_window("MaxPool", kAxes, kernel_size, options);
 }
 
 template <int kAxes>
 Layer::Role MaxPool<kAxes>::role() const {
   // A dilated window can miss the input altogether. It gives -inf, which a later ReLU would change.
-  return is_dilated_ ? Layer::Role::Other
-                     : this->template if_exactly<MaxPool>(Layer::Role::CommutesWithReLU);
+  const auto& [kernel_size, options] = this->settings();
+  return std::ranges::max(options.dilation) > 1
+             ? Layer::Role::Other
+             : this->template if_exactly<MaxPool>(Layer::Role::CommutesWithReLU);
+}
+
+template <int kAxes>
+bool MaxPool<kAxes>::join(ConvChain& chain) {
+  const auto& [kernel_size, options] = this->settings();
+  return chain.add_max_pool(kAxes, kernel_size, options);
 }
 
 template <int kAxes>

@@ -15,9 +15,7 @@ class MaxPool : public OpLayer<MaxPool<kAxes>, const Ints&, const MaxPoolOptions
 
  protected:
   Layer::Role role() const override;
-
- private:
-  bool is_dilated_;
+  bool join(ConvChain& chain) override;
 };
 
 /// The smallest value in each window.

@@ -28,7 +28,7 @@ template <class T>
 concept LayerOrFunction = std::derived_from<T, Layer> || TensorFunction<T>;
 
 /// Layers that run one after the other, named "0", "1" and so on. Neighbours are fused where that
-/// is faster and gives the same results, unless they have hooks.
+/// is faster and gives the same results but for rounding, unless they have hooks.
 class Sequential : public Layer {
  public:
   Sequential() = default;
@@ -74,9 +74,13 @@ class Sequential : public Layer {
   std::unique_ptr<Module> rebuild() const override;
 
  private:
-  using Chain = SmallVector<Layer*, 32>;
+  friend class Residual;
+  using Flat = SmallVector<Layer*, 32>;
 
-  void append_to(Chain& chain) const;
+  void append_to(Flat& flat) const;
+  Tensor run(const Tensor& x, const Tensor& addend, bool ends_in_relu);
+  /// (*this)(x) + addend, and then perhaps a ReLU.
+  Tensor forward_and_add(const Tensor& x, const Tensor& addend, bool ends_in_relu);
 
   std::vector<Module*> layers_;
 };

@@ -1,5 +1,5 @@
 #include <spool/core/internal/arithmetic.hpp>
-#include <spool/kernels/conv/conv.hpp>
+#include <spool/ops/internal/plans.hpp>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {
@@ -12,10 +12,9 @@ enum Role : std::uint8_t { kX, kWeight, kY };
 struct ConvPlan {
   std::string_view name;
   kernels::ConvGeometry geometry;
-  std::array<Shape, 3> shapes;
 
   Array empty(Role role, DType dtype) const {
-    const Shape& shape = shapes[role];
+    const Shape shape = std::array{geometry.x, geometry.weight, geometry.y}[role];
     return role == kWeight ? Array::empty(shape, dtype)
                            : Array::empty(shape, channels_last_strides(shape), dtype);
   }
@@ -32,14 +31,16 @@ struct ConvDerivative final : Function {
   ConvDerivative(const ConvPlan& plan, Role role) : Function(plan.name), plan(plan), role(role) {}
   Tensors forward(const Tensors& in) override {
     const Array out = plan.empty(role, in[(role + 1) % 3].dtype());
-    const Array& x = array_or_none(in[kX]);
-    const Array& weight = array_or_none(in[kWeight]);
+    kernels::Convolution conv{.geometry = plan.geometry,
+                              .x = array_or_none(in[kX]),
+                              .weight = array_or_none(in[kWeight])};
     if (role == kY) {
-      kernels::conv_forward({x, weight, out}, {}, false, plan.geometry);
+      conv.y = out;
+      kernels::conv_forward(conv);
     } else {
-      kernels::conv_backward(
-          {role == kX ? out : Array(), role == kWeight ? out : Array(), in[kY].array()}, x, weight,
-          plan.geometry);
+      kernels::ConvGradients grads{.y = in[kY].array()};
+      (role == kX ? grads.x : grads.weight) = out;
+      kernels::conv_backward(grads, conv);
     }
     for (const Tensor& input : in) save(input);
     return {Tensor(out)};
@@ -66,25 +67,39 @@ struct Conv final : Function {
       : Function(plan.name), plan(plan), activation(activation) {}
   Tensors forward(const Tensors& in) override {
     const Tensor y(plan.empty(kY, in[0].dtype()));
-    kernels::conv_forward({in[0].array(), in[1].array(), y.array()}, array_or_none(in[2]),
-                          activation == Activation::ReLU, plan.geometry);
+    kernels::conv_forward({.geometry = plan.geometry,
+                           .x = in[0].array(),
+                           .weight = in[1].array(),
+                           .bias = array_or_none(in[2]),
+                           .relu = activation == Activation::ReLU,
+                           .y = y.array()});
     save(needs_grad(1) ? in[0] : Tensor());
     save(needs_grad(0) ? in[1] : Tensor());
     save(activation != Activation::None ? y : Tensor());
     return {y};
   }
   Tensors backward(const Tensors& grads) override {
-    const Tensor grad = activation_backward(activation, grads[0], saved(2));
-    Tensors result{{}, {}, needs_grad(2) ? sum(grad, Dims::iota(grad.dim()).erased(1)) : Tensor()};
+    Tensors result{{}, {}, {}};
     if (is_grad_enabled()) {
+      const Tensor grad = activation_backward(activation, grads[0], saved(2));
       if (needs_grad(0)) result[0] = apply<ConvDerivative>({{}, saved(1), grad}, plan, kX);
       if (needs_grad(1)) result[1] = apply<ConvDerivative>({saved(0), {}, grad}, plan, kWeight);
+      if (needs_grad(2)) result[2] = sum(grad, Dims::iota(grad.dim()).erased(1));
       return result;
     }
-    if (needs_grad(0)) result[0] = Tensor(plan.empty(kX, grad.dtype()));
-    if (needs_grad(1)) result[1] = Tensor(plan.empty(kWeight, grad.dtype()));
-    kernels::conv_backward({array_or_none(result[0]), array_or_none(result[1]), grad.array()},
-                           array_or_none(saved(0)), array_or_none(saved(1)), plan.geometry);
+    const DType dtype = grads[0].dtype();
+    if (needs_grad(0)) result[0] = Tensor(plan.empty(kX, dtype));
+    if (needs_grad(1)) result[1] = Tensor(plan.empty(kWeight, dtype));
+    if (needs_grad(2)) result[2] = empty(input_shape(2), dtype);
+    kernels::conv_backward({.y = grads[0].array(),
+                            .x = array_or_none(result[0]),
+                            .weight = array_or_none(result[1]),
+                            .bias = array_or_none(result[2])},
+                           {.geometry = plan.geometry,
+                            .x = array_or_none(saved(0)),
+                            .weight = array_or_none(saved(1)),
+                            .relu = activation == Activation::ReLU,
+                            .y = array_or_none(saved(2))});
     return result;
   }
   Attributes attributes() const override {
@@ -106,9 +121,13 @@ kernels::ConvGeometry geometry_of(std::string_view op, const Shape& x, const Sha
         options.groups);
   check(weight.product() > 0 && x.erased(0).product() > 0,
         "{}: input {} or weight {} is empty; only the batch may be", op, x, weight);
-  return {per_axis(op, "stride", options.stride, rank, 1),
-          per_axis(op, "dilation", options.dilation, rank, 1),
-          per_axis(op, "padding", options.padding.before, rank, 0), options.groups};
+  return {.x = {},
+          .weight = weight,
+          .y = {},
+          .stride = per_axis(op, "stride", options.stride, rank, 1),
+          .dilation = per_axis(op, "dilation", options.dilation, rank, 1),
+          .padding = per_axis(op, "padding", options.padding.before, rank, 0),
+          .groups = options.groups};
 }
 
 void check_bias(std::string_view op, const Tensor& bias, const Tensor& weight, int64_t outputs) {
@@ -118,42 +137,17 @@ void check_bias(std::string_view op, const Tensor& bias, const Tensor& weight, i
         weight.shape(), outputs);
 }
 
-ConvPlan plan_conv(std::string_view op, const Shape& x, const Shape& weight,
-                   const ConvOptions& options) {
-  ConvPlan plan{op, geometry_of(op, x, weight, options), {x, weight, {x[0], weight[0]}}};
-  kernels::ConvGeometry& g = plan.geometry;
-  check(x[1] == weight[1] * g.groups,
-        "{}: input {} has {} channels, but weight {} with groups = {} expects {}", op, x, x[1],
-        weight, g.groups, weight[1] * g.groups);
-  const Dims after = per_axis(op, "padding", options.padding.after, g.stride.size(), 0);
-  for (int64_t i = 0; i < g.stride.size(); ++i) {
-    const int64_t size = x[i + 2];
-    const int64_t reach = (weight[i + 2] - 1) * g.dilation[i] + 1;
-    int64_t padded = size + g.padding[i] + after[i];
-    if (options.padding.same) {
-      padded = std::max(size, (ceil_div(size, g.stride[i]) - 1) * g.stride[i] + reach);
-      g.padding[i] = (padded - size) / 2;
-    }
-    check(
-        reach <= padded,
-        "{}: weight {} with dilation {} spans {} on axis {}, but input {} has only {} with padding",
-        op, weight, g.dilation, reach, i + 2, x, padded);
-    plan.shapes[kY].push_back((padded - reach) / g.stride[i] + 1);
-  }
-  check_shape(plan.shapes[kY]);
-  return plan;
-}
-
 // The convolution whose result is shaped like `y`, the input of its transpose.
 ConvPlan plan_transposed(std::string_view op, const Shape& y, const Shape& weight,
                          const ConvTransposeOptions& options) {
-  ConvPlan plan{op, geometry_of(op, y, weight, options), {Shape(), weight, y}};
+  ConvPlan plan{op, geometry_of(op, y, weight, options)};
   kernels::ConvGeometry& g = plan.geometry;
+  g.y = y;
   check(y[1] == weight[0], "{}: input {} has {} channels, but weight {} expects {}", op, y, y[1],
         weight, weight[0]);
   const Dims after = per_axis(op, "padding", options.padding.after, g.stride.size(), 0);
   const Dims extra = per_axis(op, "output_padding", options.output_padding, g.stride.size(), 0);
-  plan.shapes[kX] = {y[0], weight[1] * g.groups};
+  g.x = {y[0], weight[1] * g.groups};
   for (int64_t i = 0; i < g.stride.size(); ++i) {
     check(extra[i] < std::max(g.stride[i], g.dilation[i]),
           "{}: output_padding {} must be less than stride {} or dilation {}", op, extra, g.stride,
@@ -167,23 +161,22 @@ ConvPlan plan_transposed(std::string_view op, const Shape& y, const Shape& weigh
     check(size + extra[i] > 0,
           "{}: padding of {} and {} leaves nothing of the {} outputs on axis {}", op, g.padding[i],
           after[i], whole + extra[i], i + 2);
-    plan.shapes[kX].push_back(size + extra[i]);
+    g.x.push_back(size + extra[i]);
   }
-  check_shape(plan.shapes[kX]);
+  check_shape(g.x);
   return plan;
 }
 
 Tensor convolve_batch(std::string_view op, const Tensor& x, const Tensor& weight,
                       const Tensor& bias, const ConvOptions& options) {
-  check_bias(op, bias, weight, weight.size(0));
-  return apply<Conv>({x, weight, bias}, plan_conv(op, x.shape(), weight.shape(), options),
-                     options.activation);
+  const ConvPlan plan{op, plan_conv(op, x.shape(), weight, bias, options)};
+  return apply<Conv>({x, weight, bias}, plan, options.activation);
 }
 
 Tensor convolve_batch(std::string_view op, const Tensor& x, const Tensor& weight,
                       const Tensor& bias, const ConvTransposeOptions& options) {
   const ConvPlan plan = plan_transposed(op, x.shape(), weight.shape(), options);
-  check_bias(op, bias, weight, plan.shapes[kX][1]);
+  check_bias(op, bias, weight, plan.geometry.x[1]);
   const Tensor y = apply<ConvDerivative>({{}, weight, x}, plan, kX);
   return bias.defined() ? y + reshape(bias, Dims::filled(y.dim() - 1, 1).replaced(0, -1)) : y;
 }
@@ -204,6 +197,35 @@ Tensor convolve(std::string_view op, int64_t rank, const Tensor& x, const Tensor
 }
 
 }  // namespace
+
+kernels::ConvGeometry plan_conv(std::string_view op, const Shape& x, const Tensor& filters,
+                                const Tensor& bias, const ConvOptions& options) {
+  const Shape& weight = filters.shape();
+  check_bias(op, bias, filters, weight[0]);
+  kernels::ConvGeometry g = geometry_of(op, x, weight, options);
+  g.x = x;
+  g.y = {x[0], weight[0]};
+  check(x[1] == weight[1] * g.groups,
+        "{}: input {} has {} channels, but weight {} with groups = {} expects {}", op, x, x[1],
+        weight, g.groups, weight[1] * g.groups);
+  const Dims after = per_axis(op, "padding", options.padding.after, g.stride.size(), 0);
+  for (int64_t i = 0; i < g.stride.size(); ++i) {
+    const int64_t size = x[i + 2];
+    const int64_t reach = (weight[i + 2] - 1) * g.dilation[i] + 1;
+    int64_t padded = size + g.padding[i] + after[i];
+    if (options.padding.same) {
+      padded = std::max(size, (ceil_div(size, g.stride[i]) - 1) * g.stride[i] + reach);
+      g.padding[i] = (padded - size) / 2;
+    }
+    check(
+        reach <= padded,
+        "{}: weight {} with dilation {} spans {} on axis {}, but input {} has only {} with padding",
+        op, weight, g.dilation, reach, i + 2, x, padded);
+    g.y.push_back((padded - reach) / g.stride[i] + 1);
+  }
+  check_shape(g.y);
+  return g;
+}
 
 Padding::Padding(const char* mode) : same(std::string_view(mode) == "same") {
   check(same || std::string_view(mode) == "valid", R"(padding "{}" is neither "same" nor "valid")",

@@ -1,6 +1,7 @@
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/pool.hpp>
+#include <spool/ops/internal/plans.hpp>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {
@@ -8,16 +9,13 @@ namespace {
 
 // The windows over one input, and the layout that its results get.
 struct PoolPlan {
-  PoolPlan(std::string_view name, const Tensor& x)
+  PoolPlan(std::string_view name, const Tensor& x, kernels::PoolWindows windows)
       : name(name),
         x_shape(x.shape()),
-        y_shape(x.shape()),
-        row_major(x.is_contiguous() && !x.array().has_strides(channels_last_strides(x.shape()))) {}
+        y_shape(kernels::pooled_shape(x.shape(), windows)),
+        row_major(x.is_contiguous() && !x.array().has_strides(channels_last_strides(x.shape()))),
+        windows(std::move(windows)) {}
 
-  void set_axis(int64_t i, kernels::PoolAxis axis) {
-    y_shape[i + 2] = std::ssize(axis.windows);
-    windows[i + 5 - x_shape.size()] = std::move(axis);
-  }
   static Array buffer(const Shape& shape, DType dtype) {
     return Array::empty(shape, channels_last_strides(shape), dtype);
   }
@@ -59,7 +57,7 @@ struct MaxPool final : Function {
       : Function(plan->name), plan(std::move(plan)), with_indices(with_indices) {}
   Tensors forward(const Tensors& in) override {
     const DType dtype = in[0].dtype();
-    const DType index = dtype == DType::Float32 ? DType::Int32 : DType::Int64;
+    const DType index = kernels::position_type(dtype);
     const Array y = PoolPlan::buffer(plan->y_shape, dtype);
     const Array positions =
         is_recorded() || with_indices ? PoolPlan::buffer(plan->y_shape, index) : Array();
@@ -85,14 +83,14 @@ struct Sliding {
   std::optional<int64_t> divisor = {};
 };
 
-kernels::PoolAxis slide(const PoolPlan& plan, const Sliding& s, int64_t i) {
-  const int64_t size = plan.x_shape[i + 2];
+kernels::PoolAxis slide(std::string_view op, const Shape& x, const Sliding& s, int64_t i) {
+  const int64_t size = x[i + 2];
   const int64_t reach = (s.size[i] - 1) * s.dilation[i] + 1;
-  check(2 * s.padding[i] <= s.size[i], "{}: padding {} is more than half of kernel {}", plan.name,
+  check(2 * s.padding[i] <= s.size[i], "{}: padding {} is more than half of kernel {}", op,
         s.padding, s.size);
   const int64_t slack = size + 2 * s.padding[i] - reach + (s.ceil_mode ? s.stride[i] - 1 : 0);
-  check(slack >= 0, "{}: kernel {} with dilation {} does not fit input {} with padding {}",
-        plan.name, s.size, s.dilation, plan.x_shape, s.padding);
+  check(slack >= 0, "{}: kernel {} with dilation {} does not fit input {} with padding {}", op,
+        s.size, s.dilation, x, s.padding);
 
   kernels::PoolAxis axis{size, s.dilation[i], {}};
   // A window that would start in the far padding is dropped.
@@ -108,14 +106,20 @@ kernels::PoolAxis slide(const PoolPlan& plan, const Sliding& s, int64_t i) {
   return axis;
 }
 
-SharedPlan plan_sliding(std::string_view op, const Tensor& x, Sliding s) {
-  const int64_t rank = x.dim() - 2;
+// Also spells out `s` for every axis.
+kernels::PoolWindows sliding_windows(std::string_view op, const Shape& x, Sliding& s) {
+  const int64_t rank = x.size() - 2;
   s.size = per_axis(op, "kernel_size", s.size, rank, 1);
   s.stride = s.stride.empty() ? s.size : per_axis(op, "stride", s.stride, rank, 1);
   s.padding = per_axis(op, "padding", s.padding, rank, 0);
   s.dilation = per_axis(op, "dilation", s.dilation, rank, 1);
-  const auto plan = std::make_shared<PoolPlan>(op, x);
-  for (int64_t i = 0; i < rank; ++i) plan->set_axis(i, slide(*plan, s, i));
+  kernels::PoolWindows windows;
+  for (int64_t i = 0; i < rank; ++i) windows[i + 3 - rank] = slide(op, x, s, i);
+  return windows;
+}
+
+SharedPlan plan_sliding(std::string_view op, const Tensor& x, Sliding s) {
+  const auto plan = std::make_shared<PoolPlan>(op, x, sliding_windows(op, x.shape(), s));
   plan->attributes = {{"kernel_size", s.size},
                       {"stride", s.stride},
                       {"padding", s.padding},
@@ -129,7 +133,7 @@ SharedPlan plan_sliding(std::string_view op, const Tensor& x, Sliding s) {
 SharedPlan plan_adaptive(std::string_view op, const Tensor& x, const Dims& output_size) {
   const Dims outputs = per_axis(op, "output_size", output_size, x.dim() - 2, 1);
   check_shape(x.shape().slice(0, 2).joined(outputs));
-  const auto plan = std::make_shared<PoolPlan>(op, x);
+  kernels::PoolWindows windows;
   for (int64_t i = 0; i < outputs.size(); ++i) {
     kernels::PoolAxis axis{x.size(i + 2), 1, {}};
     for (int64_t j = 0; j < outputs[i]; ++j) {
@@ -137,19 +141,24 @@ SharedPlan plan_adaptive(std::string_view op, const Tensor& x, const Dims& outpu
       const int64_t count = ceil_div((j + 1) * axis.size, outputs[i]) - first;
       axis.windows.push_back({first, count, count});
     }
-    plan->set_axis(i, std::move(axis));
+    windows[i + 3 - outputs.size()] = std::move(axis);
   }
+  const auto plan = std::make_shared<PoolPlan>(op, x, std::move(windows));
   plan->attributes = {{"output_size", outputs}};
   return plan;
+}
+
+void check_pixels(std::string_view op, const Shape& x, int64_t rank) {
+  const int64_t pixels = x.slice(x.size() - rank, x.size()).product();
+  check(pixels > 0 && pixels <= INT32_MAX, "{}: input {} must have between 1 and {} pixels", op, x,
+        INT32_MAX);
 }
 
 // Checks `x`, and gives it as a batch in a dtype that the kernels take.
 Tensor as_batch(std::string_view op, int64_t rank, const Tensor& x) {
   check(x.dim() == rank + 1 || x.dim() == rank + 2, "{}: input {} needs {} or {} axes", op,
         x.shape(), rank + 1, rank + 2);
-  const int64_t pixels = x.shape().slice(x.dim() - rank, x.dim()).product();
-  check(pixels > 0 && pixels <= INT32_MAX, "{}: input {} must have between 1 and {} pixels", op,
-        x.shape(), INT32_MAX);
+  check_pixels(op, x.shape(), rank);
   check_floating(op, x);
   return widened(x.dim() == rank + 2 ? x : unsqueeze(x, 0));
 }
@@ -226,6 +235,13 @@ Dims spatial_axes(std::string_view op, const Tensor& x) {
 }
 
 }  // namespace
+
+kernels::PoolWindows plan_max_pool(const Shape& x, const Dims& size,
+                                   const MaxPoolOptions& options) {
+  check_pixels("max_pool", x, x.size() - 2);
+  Sliding sliding{size, options.stride, options.padding, options.dilation, options.ceil_mode};
+  return sliding_windows("max_pool", x, sliding);
+}
 
 Tensor max_pool1d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
   return max_pool("max_pool1d", 1, x, kernel_size, options, false).values;

@@ -13,6 +13,10 @@ namespace spool {
 void parallel_for(std::int64_t count, std::int64_t grain,
                   FunctionRef<void(std::int64_t, std::int64_t)> body);
 
+/// Whether this runs within one of several pieces of a parallel_for, where splitting work further
+/// gains nothing. The answer does not depend on the number of threads.
+bool is_inside_piece();
+
 /// The grain for items that each cost as much as adding `cost` pairs of floats.
 constexpr std::int64_t grain_for(std::int64_t cost) {
   constexpr std::int64_t kWorthAThread = 32768;

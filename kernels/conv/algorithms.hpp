@@ -1,32 +1,58 @@
 #pragma once
 
-// The ways to compute a convolution, among which conv.cpp chooses. They get arrays that are not
-// empty, a contiguous weight and bias, and a channels-last gradient of y.
+// The ways to compute a convolution that is not empty. Each prepares the contiguous weight once,
+// and gives a function that threads then call on any number of the batch's images.
 
+#include <functional>
 #include <spool/kernels/conv/windows.hpp>
 
 namespace spool::kernels {
 
+/// Fills the channels-last y.
+using ConvForward = std::function<void(const Array& y, const Array& x)>;
+
+/// `y` is given, and the others are filled if they are defined. The images are channels-last, and
+/// the weight has by_tap_strides().
+struct ConvParts {
+  Array x, weight, y;
+};
+
+/// `x` is needed for the weight's gradient.
+using ConvBackward = std::function<void(const ConvParts& grads, const Array& x)>;
+
+/// The layout [window..., inputs, outputs], in which a weight's gradient is summed.
+Strides by_tap_strides(const Shape& weight);
+
+/// These choose among the algorithms below. Backward needs the weight only for x's gradient.
+ConvForward prepare_forward(const ConvGeometry& g, const Array& weight, const Array& bias,
+                            bool relu);
+ConvBackward prepare_backward(const ConvGeometry& g, DType dtype, const Array& weight);
+
 /// Any convolution, as matrix products that read the windows where they lie.
 namespace direct {
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& geometry);
-void backward(const ConvArrays& grads, const Array& x, const Array& weight,
-              const ConvGeometry& geometry);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
 }  // namespace direct
+
+/// With few output channels, most lanes of a vector would idle. This restates the convolution so
+/// that several neighbouring pixels of y count as one with that many times the channels.
+namespace pixel_groups {
+bool pays_off(const ConvGeometry& g, DType dtype);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
+}  // namespace pixel_groups
 
 /// One filter per channel, where there is no product to speak of: vectors run along the channels.
 namespace depthwise {
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& geometry);
-void backward(const ConvArrays& grads, const Array& x, const Array& weight,
-              const ConvGeometry& geometry);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
 }  // namespace depthwise
 
-/// 3x3 windows with stride one, in a quarter of the multiplications. x is channels-last.
+/// 3x3 windows with stride one, in a quarter of the multiplications.
 namespace winograd {
-bool pays_off(const Shape& weight, const Shape& y, const ConvGeometry& geometry);
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& geometry);
-void backward(const ConvArrays& grads, const Array& x, const Array& weight,
-              const ConvGeometry& geometry);
+bool pays_off(const ConvGeometry& g);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
 }  // namespace winograd
 
 }  // namespace spool::kernels

@@ -1,10 +1,10 @@
-#include <spool/core/internal/arithmetic.hpp>
+#include <span>
 #include <spool/core/internal/parallel.hpp>
-#include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/conv/algorithms.hpp>
+#include <spool/kernels/conv/regions.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/reduce.hpp>
-#include <vector>
+#include <spool/kernels/partial_sums.hpp>
+#include <spool/kernels/workspace.hpp>
 
 #define HWY_TARGET_INCLUDE "spool/kernels/conv/depthwise.cpp"
 #include <spool/kernels/simd/each_target.hpp>
@@ -13,200 +13,159 @@ HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE::depthwise {
 namespace {
 
-std::vector<int64_t> table_of(const IndexSpace& space) {
-  std::vector<int64_t> table(space.size());
-  space.offsets(0, space.size(), table.data());
-  return table;
-}
+// So many sums at a time hide the latency of a multiply-add, and fit in the registers.
+constexpr int kPixels = 8;
+constexpr int kTaps = 9;
 
-// Works on slabs: some channels of one image, copied with their padding into the core's cache. The
-// loops over a slab then test no edge, and x may have any layout.
-template <class T>
-class Slabs {
- public:
-  struct Slab {
-    T* padded;
-    int64_t image, first_channel, channels;
-    int64_t y;  // The offset of its first element in y.
-  };
-
-  Slabs(const Shape& x, const Shape& weight, const Shape& y, const ConvGeometry& g)
-      : channels(x[1]), x_(x), geometry_(g), shape_(padded_shape(x, weight, y, g).replaced(0, 1)) {
-    constexpr int64_t kCacheElements = (int64_t{256} << 10) / sizeof(T);
-    const int64_t fitting = round_up(ceil_div(kCacheElements, spatial(shape_).product()), 16);
-    shape_[1] = std::min(round_up(channels, kLanes<T>), fitting);
-    const Array layout = as_array(nullptr);
-    origins = table_of(window_origins(layout, y.replaced(0, 1), g));
-    taps = table_of({spatial(weight), spatial_strides_times(layout, g.dilation)});
-  }
-
-  // Calls `visit(slab)` for every slab, whose padding is zero unless a visit has changed it.
-  template <class Visit>
-  void for_each(const Visit& visit) const {
-    const int64_t per_image = ceil_div(channels, shape_[1]);
-    const int64_t cost = std::ssize(origins) * std::ssize(taps) * shape_[1] / 4;
-    parallel_for(x_[0] * per_image, grain_for(cost), [&](int64_t begin, int64_t end) {
-      const Scratch<T> padded(shape_.product());
-      clear(padded.data());
-      for (int64_t i = begin; i < end; ++i) {
-        const int64_t first = i % per_image * shape_[1];
-        visit(Slab{padded.data(), i / per_image, first, std::min(shape_[1], channels - first),
-                   i / per_image * std::ssize(origins) * channels + first});
-      }
-    });
-  }
-
-  void clear(T* padded) const { std::fill_n(padded, shape_.product(), 0); }
-  void read(const Slab& slab, const Array& x) const { copy(inside(slab), part_of(x, slab)); }
-  void write(const Slab& slab, const Array& x) const { copy(part_of(x, slab), inside(slab)); }
-
-  // A contiguous [channels, 1, ...] weight as [taps, channels].
-  Array by_tap(const Array& weight) const {
-    return weight.view({std::ssize(taps), channels}, {1, std::ssize(taps)});
-  }
-
-  int64_t channels;
-  std::vector<int64_t> origins;  // Of each window in a slab.
-  std::vector<int64_t> taps;     // Of each element in a window.
-
- private:
-  Array as_array(T* padded) const {
-    return Array::borrow(padded, shape_, channels_last_strides(shape_), dtype_of<T>);
-  }
-  Array inside(const Slab& slab) const {
-    return interior(as_array(slab.padded), x_, geometry_).sliced(1, 0, slab.channels);
-  }
-  static Array part_of(const Array& x, const Slab& slab) {
-    return x.sliced(0, slab.image, 1).sliced(1, slab.first_channel, slab.channels);
-  }
-
-  Shape x_;
-  const ConvGeometry& geometry_;
-  Shape shape_;
+// Some pixels of a region. The tables repeat the last one up to a multiple of kPixels.
+struct Block {
+  static constexpr int64_t kLongest = 16 * kPixels;
+  std::span<const Region::Tap> taps;
+  int64_t count;
+  int64_t pixels[kLongest];
+  int64_t windows[kLongest];
 };
 
-// Calls `visit<width>(first)` on groups that cover [0, count): of kWidth, and then of one. The
-// width is a constant, so that a group's vectors stay in registers.
-template <int kWidth, class Visit>
-HWY_INLINE void in_groups(int64_t count, const Visit& visit) {
-  int64_t first = 0;
-  for (; first + kWidth <= count; first += kWidth) visit.template operator()<kWidth>(first);
-  for (; first < count; ++first) visit.template operator()<1>(first);
+// One of several equal shares of every region, which together lie in the same images.
+struct Share {
+  int64_t images, index, count;
+
+  template <class Visit>
+  void for_each_block(const std::vector<Region>& regions, const Visit& visit) const {
+    Block block;
+    for (const Region& region : regions) {
+      const int64_t total = images * region.pixels_per_image;
+      const int64_t end = total * (index + 1) / count;
+      block.taps = region.taps;
+      for (int64_t first = total * index / count; first < end; first += Block::kLongest) {
+        block.count = std::min(Block::kLongest, end - first);
+        region.pixels.offsets(first, block.count, block.pixels);
+        region.windows.offsets(first, block.count, block.windows);
+        for (int64_t i = block.count; i % kPixels != 0; ++i) {
+          block.pixels[i] = block.pixels[i - 1];
+          block.windows[i] = block.windows[i - 1];
+        }
+        visit(block, region.first_pixel);
+      }
+    }
+  }
+};
+
+int64_t share_count(const Array& y, const ConvGeometry& g) {
+  if (is_inside_piece()) return 1;
+  constexpr int64_t kFewestPixels = 64;
+  const int64_t pixels = y.numel() / y.size(1);
+  const int64_t cost = y.size(1) * (spatial(g.weight).product() + 8) / 8;
+  const int64_t count = pixels / std::max(kFewestPixels, 2 * grain_for(cost));
+  return std::max<int64_t>(count / 2 * 2, 1);
 }
 
+// Each pixel of `to` becomes the weighted sum of its window in `from`.
 template <class T>
-HWY_FLATTEN void filter_slab(const Slabs<T>& slabs, const typename Slabs<T>::Slab slab,
-                             const T* weight, const T* bias, bool relu, T* y) {
-  const int64_t stride = slabs.channels;
-  in_groups<8>(std::ssize(slabs.origins), [&]<int kWidth>(int64_t pixel) {
-    const int64_t* origins = &slabs.origins[pixel];
-    for_lanes<T>(slab.channels, [&](int64_t c, auto lanes) {
-      Vec<T> sums[kWidth];
-      for (Vec<T>& sum : sums) {
-        sum = bias != nullptr ? load(bias + slab.first_channel + c, lanes) : splat<T>(0);
-      }
-      const T* factors = weight + slab.first_channel + c;
-      for (const int64_t tap : slabs.taps) {
-        const Vec<T> factor = load(std::exchange(factors, factors + stride), lanes);
+HWY_NOINLINE HWY_FLATTEN void filter(const Block& block, T* to, const T* from, int64_t channels,
+                                     const T* weight, const T* bias, bool relu) {
+  const std::span taps = block.taps;
+  for (int64_t first = 0, count = block.count; first < count; first += kPixels) {
+    int64_t windows[kPixels];
+    std::copy_n(block.windows + first, kPixels, windows);
+    for_lanes<T>(channels, [&](int64_t c, auto lanes) {
+      Vec<T> sums[kPixels];
+      for (Vec<T>& sum : sums) sum = bias != nullptr ? load(bias + c, lanes) : splat<T>(0);
+      for (const Region::Tap tap : taps) {
+        const Vec<T> factor = load(weight + tap.index * channels + c, lanes);
+        const T* at = from + tap.offset + c;
         SPOOL_UNROLL
-        for (int i = 0; i < kWidth; ++i) {
-          sums[i] = hn::MulAdd(load(slab.padded + tap + c + origins[i]), factor, sums[i]);
+        for (int i = 0; i < kPixels; ++i) {
+          sums[i] = hn::MulAdd(load(at + windows[i], lanes), factor, sums[i]);
         }
       }
       SPOOL_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        store(relu ? rectified(sums[i]) : sums[i], y + slab.y + (pixel + i) * stride + c, lanes);
+      for (int i = 0; i < kPixels; ++i) {
+        store(relu ? rectified(sums[i]) : sums[i], to + block.pixels[first + i] + c, lanes);
       }
     });
-  });
+  }
 }
 
-// Adds each pixel's gradient, times the weight, to its window.
+// sums[tap, channel] += the sum over the pixels of their gradient times x at that tap.
 template <class T>
-HWY_FLATTEN void scatter_slab(const Slabs<T>& slabs, const typename Slabs<T>::Slab slab,
-                              const T* weight, const T* grad_y) {
-  const int64_t stride = slabs.channels;
-  in_groups<8>(std::ssize(slabs.origins), [&]<int kWidth>(int64_t pixel) {
-    int64_t origins[kWidth];
-    std::copy_n(&slabs.origins[pixel], kWidth, origins);
-    for_lanes<T>(slab.channels, [&](int64_t c, auto lanes) {
-      Vec<T> grads[kWidth];
-      SPOOL_UNROLL
-      for (int i = 0; i < kWidth; ++i)
-        grads[i] = load(grad_y + slab.y + (pixel + i) * stride + c, lanes);
-      const T* factors = weight + slab.first_channel + c;
-      for (const int64_t tap : slabs.taps) {
-        const Vec<T> factor = load(std::exchange(factors, factors + stride), lanes);
-        SPOOL_UNROLL
-        for (int i = 0; i < kWidth; ++i) {
-          T* at = slab.padded + tap + c + origins[i];
-          store(hn::MulAdd(grads[i], factor, load(at)), at);
-        }
-      }
-    });
-  });
-}
-
-// sums[tap, channel] = the sum over the slab's pixels of the gradient times x at that tap.
-template <class T>
-HWY_FLATTEN void correlate_slab(const Slabs<T>& slabs, const typename Slabs<T>::Slab slab,
-                                const T* grad_y, T* sums) {
-  const int64_t stride = slabs.channels;
-  in_groups<9>(std::ssize(slabs.taps), [&]<int kWidth>(int64_t tap) {
-    const int64_t* taps = &slabs.taps[tap];
-    for_lanes<T>(slab.channels, [&](int64_t c, auto lanes) {
-      Vec<T> totals[kWidth];
+HWY_NOINLINE HWY_FLATTEN void correlate(const Block& block, T* sums, const T* grad_y, const T* x,
+                                        int64_t channels) {
+  for (int64_t first = 0; first < std::ssize(block.taps); first += kTaps) {
+    const int64_t count = std::min<int64_t>(kTaps, std::ssize(block.taps) - first);
+    int64_t offsets[kTaps];
+    for (int64_t i = 0; i < kTaps; ++i) {
+      offsets[i] = block.taps[first + std::min(i, count - 1)].offset;
+    }
+    for_lanes<T>(channels, [&](int64_t c, auto lanes) {
+      Vec<T> totals[kTaps];
       for (Vec<T>& total : totals) total = splat<T>(0);
-      const T* grads = grad_y + slab.y + c;
-      for (const int64_t origin : slabs.origins) {
-        const Vec<T> grad = load(std::exchange(grads, grads + stride), lanes);
+      for (int64_t pixel = 0; pixel < block.count; ++pixel) {
+        const Vec<T> grad = load(grad_y + block.pixels[pixel] + c, lanes);
+        const T* window = x + block.windows[pixel] + c;
         SPOOL_UNROLL
-        for (int i = 0; i < kWidth; ++i) {
-          totals[i] = hn::MulAdd(load(slab.padded + origin + c + taps[i]), grad, totals[i]);
+        for (int i = 0; i < kTaps; ++i) {
+          totals[i] = hn::MulAdd(load(window + offsets[i], lanes), grad, totals[i]);
         }
       }
       SPOOL_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        store(totals[i], sums + (tap + i) * stride + slab.first_channel + c, lanes);
+      for (int i = 0; i < kTaps; ++i) {
+        if (i >= count) break;
+        T* sum = sums + block.taps[first + i].index * channels + c;
+        store(load(sum, lanes) + totals[i], sum, lanes);
       }
     });
-  });
+  }
+}
+
+Array by_tap(const Array& weight) {
+  return with_layout(weight, by_tap_strides(weight.shape()), weight.dtype());
 }
 
 }  // namespace
 
 template <class T>
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& g) {
-  const Slabs<T> slabs(arrays.x.shape(), arrays.weight.shape(), arrays.y.shape(), g);
-  const Array weight = contiguous(slabs.by_tap(arrays.weight));
-  slabs.for_each([&](const auto& slab) {
-    slabs.read(slab, arrays.x);
-    filter_slab(slabs, slab, weight.data<T>(), bias.data<T>(), relu, arrays.y.data<T>());
-  });
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
+  return [=, regions = output_regions(g), factors = by_tap(weight)](const Array& y,
+                                                                    const Array& given) {
+    Workspace workspace;
+    const Array x = workspace.channels_last(given);
+    const int64_t shares = share_count(y, g);
+    parallel_for(shares, 1, [&](int64_t index, int64_t /*end*/) {
+      Share{y.size(0), index, shares}.for_each_block(regions, [&](const Block& block, int64_t at) {
+        filter(block, y.data<T>() + at, x.data<T>(), g.groups, factors.data<T>(), bias.data<T>(),
+               relu);
+      });
+    });
+  };
 }
 
 template <class T>
-void backward(const ConvArrays& grads, const Array& x, const Array& weight, const ConvGeometry& g) {
-  const bool for_x = grads.x.defined();
-  const bool for_weight = grads.weight.defined();
-  const Slabs<T> slabs((for_x ? grads.x : x).shape(), (for_x ? weight : grads.weight).shape(),
-                       grads.y.shape(), g);
-  const Array factors = for_x ? contiguous(slabs.by_tap(weight)) : Array();
-  const Array sums =
-      Array::empty({grads.y.size(0), std::ssize(slabs.taps), slabs.channels}, dtype_of<T>);
-  slabs.for_each([&](const auto& slab) {
-    if (for_weight) {
-      if (for_x) slabs.clear(slab.padded);
-      slabs.read(slab, x);
-      correlate_slab(slabs, slab, grads.y.data<T>(), sums.data<T>() + slab.image * sums.stride(0));
-    }
-    if (for_x) {
-      slabs.clear(slab.padded);
-      scatter_slab(slabs, slab, factors.data<T>(), grads.y.data<T>());
-      slabs.write(slab, grads.x);
-    }
-  });
-  if (for_weight) copy(slabs.by_tap(grads.weight), reduce(Fold::Sum, sums, {0}).selected(0, 0));
+ConvBackward backward(const ConvGeometry& g, const Array& weight) {
+  return [=, in_y = output_regions(g), in_x = input_regions(g),
+          factors = weight.defined() ? by_tap(weight) : weight](const ConvParts& grads,
+                                                                const Array& given) {
+    Workspace workspace;
+    const Array x = workspace.channels_last(given);
+    const T* grad_y = grads.y.data<T>();
+    const int64_t shares = share_count(grads.y, g);
+    const PartialSums sums(grads.weight, by_tap_strides(g.weight), shares);
+    parallel_for(shares, 1, [&](int64_t index, int64_t /*end*/) {
+      const Share share{grads.y.size(0), index, shares};
+      if (const Array part = sums.part(index); part.defined()) {
+        std::fill_n(part.data<T>(), part.numel(), 0);
+        share.for_each_block(in_y, [&](const Block& block, int64_t at) {
+          correlate(block, part.data<T>(), grad_y + at, x.data<T>(), g.groups);
+        });
+      }
+      if (!grads.x.defined()) return;
+      share.for_each_block(in_x, [&](const Block& block, int64_t at) {
+        filter<T>(block, grads.x.data<T>() + at, grad_y, g.groups, factors.data<T>(), nullptr,
+                  false);
+      });
+    });
+    sums.add_up();
+  };
 }
 
 }  // namespace spool::kernels::HWY_NAMESPACE::depthwise
@@ -215,13 +174,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spool::kernels::depthwise {
 
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& geometry) {
-  SPOOL_DISPATCH_REAL(arrays.y.dtype(), depthwise::forward)(arrays, bias, relu, geometry);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
+  return SPOOL_DISPATCH_REAL(weight.dtype(), depthwise::forward)(g, weight, bias, relu);
 }
 
-void backward(const ConvArrays& grads, const Array& x, const Array& weight,
-              const ConvGeometry& geometry) {
-  SPOOL_DISPATCH_REAL(grads.y.dtype(), depthwise::backward)(grads, x, weight, geometry);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight) {
+  return SPOOL_DISPATCH_REAL(dtype, depthwise::backward)(g, weight);
 }
 
 }  // namespace spool::kernels::depthwise

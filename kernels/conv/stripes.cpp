@@ -6,6 +6,7 @@
 namespace spool::kernels {
 
 Stripes::Stripes(const Work& work) : work_(work) {
+  if (is_inside_piece()) return;
   constexpr int64_t kEnoughImages = 12;
   const int64_t thinnest = std::max(work.overlap, ceil_div(work.least, work.row_length));
   const int64_t stripes = std::min(work.rows / thinnest, work.most_tasks / work.images) / 4 * 4;

@@ -11,15 +11,15 @@ namespace spool::kernels {
 inline Dims spatial(const Dims& dims) { return dims.slice(2, dims.size()); }
 
 /// The shape of x with as much padding as the windows reach.
-Shape padded_shape(const Shape& x, const Shape& weight, const Shape& y, const ConvGeometry& g);
+Shape padded_shape(const ConvGeometry& g);
 
-/// The part of a padded array that holds an x of `shape`.
-Array interior(Array padded, const Shape& shape, const ConvGeometry& g);
+/// The part of a padded array that holds x.
+Array interior(Array padded, const ConvGeometry& g);
 
 /// The distance in `x` of a step of `factors[i]` along each spatial axis i.
 Strides spatial_strides_times(const Array& x, const Dims& factors);
 
 /// Where each window starts in the padded x, in the order of y's pixels.
-IndexSpace window_origins(const Array& padded, const Shape& y, const ConvGeometry& g);
+IndexSpace window_origins(const Array& padded, const ConvGeometry& g);
 
 }  // namespace spool::kernels

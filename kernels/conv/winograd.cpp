@@ -9,9 +9,10 @@
 #include <spool/kernels/conv/algorithms.hpp>
 #include <spool/kernels/conv/stripes.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/partial_sums.hpp>
 #include <spool/kernels/product/index_space.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
-#include <spool/kernels/reduce.hpp>
+#include <spool/kernels/workspace.hpp>
 #include <vector>
 
 #define HWY_TARGET_INCLUDE "spool/kernels/conv/winograd.cpp"
@@ -41,16 +42,73 @@ struct Matrices {
   std::vector<int64_t> row_offsets, col_offsets;
 };
 
+// Walks over the tiles of a batch, and finds the pixels of each in y, or of its patch in x.
+template <class T, int kSide>
+class Squares {
+ public:
+  Squares(const Array& images, int64_t first_tile, const ConvGeometry& g)
+      : height_(images.size(2)),
+        width_(images.size(3)),
+        channels_(images.size(1)),
+        across_(ceil_div(g.y[3], kTile)),
+        down_(ceil_div(g.y[2], kTile)),
+        top_margin_(kSide == kPatch ? g.padding[0] : 0),
+        left_margin_(kSide == kPatch ? g.padding[1] : 0),
+        col_(first_tile % across_),
+        row_(first_tile / across_ % down_),
+        image_(images.data<T>() + first_tile / across_ / down_ * height_ * width_ * channels_) {
+    IndexSpace({kSide, kSide}, {width_ * channels_, channels_}).offsets(0, kArea, offsets_);
+  }
+
+  // The next tile's pixels. Those off the image get `outside`.
+  T* const* next(T* outside) {
+    const int64_t top = row_ * kTile - top_margin_;
+    const int64_t left = col_ * kTile - left_margin_;
+    // Integers, since a corner off the image has no address. All at once, then the exceptions.
+    const auto corner = reinterpret_cast<std::intptr_t>(image_) +
+                        (top * width_ + left) * channels_ * int64_t{sizeof(T)};
+    for (int i = 0; i < kArea; ++i) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      pixels_[i] = reinterpret_cast<T*>(corner + offsets_[i] * int64_t{sizeof(T)});
+    }
+    if (top < 0 || top + kSide > height_ || left < 0 || left + kSide > width_) {
+      for (int i = 0; i < kSide; ++i) {
+        if (top + i < 0 || top + i >= height_) std::fill_n(pixels_ + i * kSide, kSide, outside);
+        if (left + i >= 0 && left + i < width_) continue;
+        for (int row = 0; row < kSide; ++row) pixels_[row * kSide + i] = outside;
+      }
+    }
+    advance();
+    return pixels_;
+  }
+
+ private:
+  static constexpr int kArea = kSide * kSide;
+
+  void advance() {
+    if (++col_ < across_) return;
+    col_ = 0;
+    if (++row_ < down_) return;
+    row_ = 0;
+    image_ += height_ * width_ * channels_;
+  }
+
+  int64_t height_, width_, channels_, across_, down_, top_margin_, left_margin_, col_, row_;
+  T* image_;
+  int64_t offsets_[kArea];
+  T* pixels_[kArea];
+};
+
 // The tiles of a batch of outputs, numbered image by image.
 template <class T>
 struct Tiles {
-  Tiles(const Shape& y, int64_t inputs, const ConvGeometry& g)
-      : across(ceil_div(y[3], kTile)),
-        per_image(ceil_div(y[2], kTile) * across),
-        block(block_size(inputs + y[1])),
-        padding(g.padding),
-        x(block, inputs),
-        y(block, y[1]) {}
+  explicit Tiles(const ConvGeometry& g)
+      : geometry(g),
+        across(ceil_div(g.y[3], kTile)),
+        per_image(ceil_div(g.y[2], kTile) * across),
+        block(block_size(g.x[1] + g.y[1])),
+        x(block, g.x[1]),
+        y(block, g.y[1]) {}
 
   static int64_t block_size(int64_t channels) {
     constexpr int64_t kCacheBytes = int64_t{256} << 10;
@@ -58,53 +116,34 @@ struct Tiles {
     return std::clamp<int64_t>(fitting / kRowMultiple, 1, 4) * kRowMultiple;
   }
 
-  // Points to the pixels of `tile` in y, or of its patch in x. Those off the image get `outside`.
-  template <int kSide>
-  std::array<T*, std::size_t{kSide} * kSide> pixels(const Array& image, int64_t tile,
-                                                    T* outside) const {
-    const int64_t top = tile % per_image / across * kTile - (kSide == kPatch ? padding[0] : 0);
-    const int64_t left = tile % across * kTile - (kSide == kPatch ? padding[1] : 0);
-    const int64_t height = image.size(2);
-    const int64_t width = image.size(3);
-    T* const first = image.data<T>() + tile / per_image * height * width * image.size(1);
-    std::array<T*, std::size_t{kSide} * kSide> found;
-    T** next = found.data();
-    for (int64_t row = top; row < top + kSide; ++row) {
-      for (int64_t col = left; col < left + kSide; ++col) {
-        const bool inside = row >= 0 && row < height && col >= 0 && col < width;
-        *next++ = inside ? first + (row * width + col) * image.size(1) : outside;
-      }
-    }
-    return found;
-  }
-
-  // Transforms `count` tiles of `image` into the rows of `points`.
+  // Transforms `count` tiles of `images` into the rows of `points`.
   template <const auto& kMatrix>
-  void gather(const Array& image, int64_t first, int64_t count, T* points) const {
+  void gather(const Array& images, int64_t first, int64_t count, T* points) const {
     const Matrices<T>& layout = kMatrix.kSize == kPatch ? x : y;
     const Scratch<T> zeros(layout.cols);
     std::fill_n(zeros.data(), layout.cols, 0);
+    Squares<T, kMatrix.kSize> squares(images, first, geometry);
     for (int64_t i = 0; i < count; ++i) {
-      to_points<kMatrix>(pixels<kMatrix.kSize>(image, first + i, zeros.data()).data(), layout.cols,
-                         points + i * layout.row_stride, layout.point_stride);
+      to_points<kMatrix>(squares.next(zeros.data()), layout.cols, points + i * layout.row_stride,
+                         layout.point_stride);
     }
   }
 
-  // Transforms the rows of `points` back into `count` tiles of `image`.
+  // Transforms the rows of `points` back into `count` tiles of `images`.
   template <const auto& kMatrix, class Finish>
-  void scatter(const T* points, int64_t first, int64_t count, const Array& image,
+  void scatter(const T* points, int64_t first, int64_t count, const Array& images,
                Finish finish) const {
     const Matrices<T>& layout = kMatrix.kSize == kPatch ? x : y;
     const Scratch<T> discarded(layout.cols);
+    Squares<T, kMatrix.kSize> squares(images, first, geometry);
     for (int64_t i = 0; i < count; ++i) {
       from_points<kMatrix>(points + i * layout.row_stride, layout.point_stride, layout.cols,
-                           pixels<kMatrix.kSize>(image, first + i, discarded.data()).data(),
-                           finish);
+                           squares.next(discarded.data()), finish);
     }
   }
 
+  ConvGeometry geometry;
   int64_t across, per_image, block;
-  Dims padding;
   Matrices<T> x, y;  // Of one block: [tiles, channels].
 };
 
@@ -147,81 +186,103 @@ struct TransformedWeight {
   Array points;
 };
 
+template <class T>
+class Backward {
+ public:
+  Backward(const ConvGeometry& g, const Array& weight) : tiles_(g), sums_(g.x[1], g.y[1]) {
+    if (weight.defined()) weight_.emplace(weight);
+  }
+
+  void operator()(const ConvParts& grads, const Array& given) const {
+    Workspace workspace;
+    const Array x = workspace.channels_last(given);
+    // Each task has its own sum for the weight's gradient, which is a reason to keep them few.
+    const Stripes stripes({.images = grads.y.size(0),
+                           .rows = tiles_.per_image / tiles_.across,
+                           .row_length = tiles_.across,
+                           .overlap = 1,
+                           .least = 3 * kRowMultiple,
+                           .most_tasks = 16});
+    const PartialSums weight(grads.weight, by_tap_strides(tiles_.geometry.weight),
+                             stripes.task_count());
+    stripes.run(grads.x, [&](int64_t task, int64_t begin, int64_t end) {
+      propagate({grads.x, weight.part(task), grads.y}, x, begin, end);
+    });
+    weight.add_up();
+  }
+
+ private:
+  void propagate(const ConvParts& grads, const Array& x, int64_t begin, int64_t end) const {
+    const Scratch<T> x_points(tiles_.x.size());
+    const Scratch<T> y_points(tiles_.y.size());
+    const Scratch<T> sums(sums_.size());
+    for (int64_t first = begin; first < end; first += tiles_.block) {
+      const int64_t count = std::min(tiles_.block, end - first);
+      tiles_.template gather<kOutput>(grads.y, first, count, y_points.data());
+      if (grads.weight.defined()) {
+        tiles_.template gather<kInput>(x, first, count, x_points.data());
+        correlate(sums.data(), x_points.data(), y_points.data(), count, first > begin);
+      }
+      if (!weight_) continue;
+      weight_->multiply(y_points.data(), tiles_.y, x_points.data(), tiles_.x, count);
+      tiles_.template scatter<kInput>(
+          x_points.data(), first, count, grads.x,
+          [](Vec<T> value, T* at, int64_t /*c*/, auto lanes) { return value + load(at, lanes); });
+    }
+    if (!grads.weight.defined()) return;
+    const Shape shape{9, tiles_.x.cols, tiles_.y.cols};
+    const Array taps = grads.weight.view(shape, contiguous_strides(shape));
+    for (int64_t row = 0; row < tiles_.x.cols; ++row) {
+      from_points<kWeight>(
+          &sums[row * sums_.row_stride], sums_.point_stride, sums_.cols,
+          taps_of<T>(taps, row).data(),
+          [](Vec<T> value, T* /*at*/, int64_t /*c*/, auto /*lanes*/) { return value; });
+    }
+  }
+
+  // At each point, sums = x' y over `count` tiles.
+  void correlate(T* sums, const T* x, const T* y, int64_t count, bool accumulate) const {
+    for (int p = 0; p < kPoints; ++p) {
+      kernel_.multiply({x + p * tiles_.x.point_stride, tiles_.x.col_offsets.data(),
+                        tiles_.x.row_offsets.data(), y + p * tiles_.y.point_stride,
+                        tiles_.y.row_stride, sums + p * sums_.point_stride,
+                        sums_.row_offsets.data(), tiles_.x.cols, tiles_.y.cols, count,
+                        Epilogue<T>{.accumulate = accumulate}});
+    }
+  }
+
+  MicroKernel<T> kernel_ = MicroKernel<T>::current();
+  Tiles<T> tiles_;
+  Matrices<T> sums_;
+  std::optional<TransformedWeight<T>> weight_;
+};
+
 }  // namespace
 
 template <class T>
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& g) {
-  const Tiles<T> tiles(arrays.y.shape(), arrays.x.size(1), g);
-  const TransformedWeight<T> weight(arrays.weight.transposed(0, 1));
-  const auto finish = [offsets = bias.data<T>(), relu](Vec<T> y, T* /*at*/, int64_t c, auto lanes) {
-    if (offsets != nullptr) y = y + load(offsets + c, lanes);
-    return relu ? rectified(y) : y;
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
+  return [tiles = Tiles<T>(g), transformed = TransformedWeight<T>(weight.transposed(0, 1)), bias,
+          relu](const Array& y, const Array& given) {
+    Workspace workspace;
+    const Array x = workspace.channels_last(given);
+    const auto finish = [offsets = bias.data<T>(), relu](Vec<T> sum, T* /*at*/, int64_t c,
+                                                         auto lanes) {
+      if (offsets != nullptr) sum = sum + load(offsets + c, lanes);
+      return relu ? rectified(sum) : sum;
+    };
+    parallel_for(y.size(0) * tiles.per_image, tiles.block, [&](int64_t first, int64_t end) {
+      const Scratch<T> x_points(tiles.x.size());
+      const Scratch<T> y_points(tiles.y.size());
+      tiles.template gather<kInput>(x, first, end - first, x_points.data());
+      transformed.multiply(x_points.data(), tiles.x, y_points.data(), tiles.y, end - first);
+      tiles.template scatter<kOutput>(y_points.data(), first, end - first, y, finish);
+    });
   };
-  parallel_for(arrays.y.size(0) * tiles.per_image, tiles.block, [&](int64_t first, int64_t end) {
-    const Scratch<T> x(tiles.x.size());
-    const Scratch<T> y(tiles.y.size());
-    tiles.template gather<kInput>(arrays.x, first, end - first, x.data());
-    weight.multiply(x.data(), tiles.x, y.data(), tiles.y, end - first);
-    tiles.template scatter<kOutput>(y.data(), first, end - first, arrays.y, finish);
-  });
 }
 
 template <class T>
-void backward(const ConvArrays& grads, const Array& x, const Array& weight, const ConvGeometry& g) {
-  const int64_t outputs = grads.y.size(1);
-  const int64_t inputs = (grads.x.defined() ? grads.x : x).size(1);
-  const Tiles<T> tiles(grads.y.shape(), inputs, g);
-  const MicroKernel<T> kernel = MicroKernel<T>::current();
-  const Matrices<T> sums_layout(inputs, outputs);
-  std::optional<TransformedWeight<T>> transformed;
-  if (grads.x.defined()) transformed.emplace(weight);
-
-  // Each task has its own sum for the weight's gradient, which is a reason to keep them few.
-  const Stripes stripes({.images = grads.y.size(0),
-                         .rows = tiles.per_image / tiles.across,
-                         .row_length = tiles.across,
-                         .overlap = 1,
-                         .least = 3 * kRowMultiple,
-                         .most_tasks = 16});
-  const Array partials = Array::empty(
-      {grads.weight.defined() ? stripes.task_count() : 0, 9, inputs, outputs}, dtype_of<T>);
-  const auto assign = [](Vec<T> value, T* /*at*/, int64_t /*c*/, auto /*lanes*/) { return value; };
-  const auto add = [](Vec<T> value, T* at, int64_t /*c*/, auto lanes) {
-    return value + load(at, lanes);
-  };
-
-  stripes.run(grads.x, [&](int64_t task, int64_t begin, int64_t end) {
-    const Scratch<T> x_points(tiles.x.size());
-    const Scratch<T> y_points(tiles.y.size());
-    const Scratch<T> sums(sums_layout.size());
-    for (int64_t first = begin; first < end; first += tiles.block) {
-      const int64_t count = std::min(tiles.block, end - first);
-      tiles.template gather<kOutput>(grads.y, first, count, y_points.data());
-      if (grads.weight.defined()) {
-        tiles.template gather<kInput>(x, first, count, x_points.data());
-        for (int p = 0; p < kPoints; ++p) {
-          kernel.multiply({&x_points[p * tiles.x.point_stride], tiles.x.col_offsets.data(),
-                           tiles.x.row_offsets.data(), &y_points[p * tiles.y.point_stride],
-                           tiles.y.row_stride, &sums[p * sums_layout.point_stride],
-                           sums_layout.row_offsets.data(), inputs, outputs, count,
-                           Epilogue<T>{.accumulate = first > begin}});
-        }
-      }
-      if (transformed) {
-        transformed->multiply(y_points.data(), tiles.y, x_points.data(), tiles.x, count);
-        tiles.template scatter<kInput>(x_points.data(), first, count, grads.x, add);
-      }
-    }
-    if (!grads.weight.defined()) return;
-    const Array taps = partials.selected(0, task);
-    for (int64_t row = 0; row < inputs; ++row) {
-      from_points<kWeight>(&sums[row * sums_layout.row_stride], sums_layout.point_stride, outputs,
-                           taps_of<T>(taps, row).data(), assign);
-    }
-  });
-  if (!grads.weight.defined()) return;
-  copy(grads.weight.view({9, inputs, outputs}, {1, 9, 9 * inputs}),
-       reduce(Fold::Sum, partials, {0}).selected(0, 0));
+ConvBackward backward(const ConvGeometry& g, const Array& weight) {
+  return Backward<T>(g, weight);
 }
 
 }  // namespace spool::kernels::HWY_NAMESPACE::winograd
@@ -230,7 +291,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spool::kernels::winograd {
 
-bool pays_off(const Shape& weight, const Shape& y, const ConvGeometry& g) {
+bool pays_off(const ConvGeometry& g) {
+  const Shape& weight = g.weight;
+  const Shape& y = g.y;
   if (spatial(weight) != Dims{3, 3} || g.stride != Dims{1, 1} || g.dilation != Dims{1, 1} ||
       g.groups != 1) {
     return false;
@@ -242,13 +305,12 @@ bool pays_off(const Shape& weight, const Shape& y, const ConvGeometry& g) {
          y[0] * tiles >= 24 && 2 * y[2] * y[3] >= 16 * tiles;
 }
 
-void forward(const ConvArrays& arrays, const Array& bias, bool relu, const ConvGeometry& geometry) {
-  SPOOL_DISPATCH_REAL(arrays.y.dtype(), winograd::forward)(arrays, bias, relu, geometry);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
+  return SPOOL_DISPATCH_REAL(weight.dtype(), winograd::forward)(g, weight, bias, relu);
 }
 
-void backward(const ConvArrays& grads, const Array& x, const Array& weight,
-              const ConvGeometry& geometry) {
-  SPOOL_DISPATCH_REAL(grads.y.dtype(), winograd::backward)(grads, x, weight, geometry);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight) {
+  return SPOOL_DISPATCH_REAL(dtype, winograd::backward)(g, weight);
 }
 
 }  // namespace spool::kernels::winograd

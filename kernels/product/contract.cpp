@@ -9,6 +9,7 @@
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/product/dots.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
+#include <spool/kernels/product/pairs.hpp>
 
 namespace spool::kernels {
 namespace {
@@ -33,7 +34,8 @@ template <class T>
 class BlockedProduct {
  public:
   explicit BlockedProduct(const Contraction& job)
-      : job_(job),
+      : kernel_(MicroKernel<T>::current(job.unpaired_depth > 0)),
+        job_(job),
         rows_(job.a.rows.size()),
         cols_(job.c.cols),
         depth_(job.a.depth.size()),
@@ -42,10 +44,10 @@ class BlockedProduct {
         row_blocks_(ceil_div(rows_, row_block_)),
         panels_(ceil_div(cols_, kernel_.panel_width)),
         blocks_(job.a.batch.size() * row_blocks_ * panels_),
-        splits_(std::max<int64_t>(1, std::min(kEnoughTasks / blocks_, depth_ / kMinSplitDepth))) {}
+        splits_(choose_splits()) {}
 
   void run() {
-    const int64_t outputs = job_.a.batch.size() * rows_ * cols_;
+    const int64_t outputs = job_.a.batch.size() * rows_ * padded_cols();
     if (splits_ > 1) partials_ = Array::empty({splits_ * outputs}, dtype_of<T>);
     const int64_t task_cost = std::min(rows_, row_block_) * (depth_ / splits_ + 8) *
                               std::min(round_up(cols_, kernel_.lanes), kernel_.panel_width);
@@ -71,6 +73,11 @@ class BlockedProduct {
     return round_up(ceil_div(rows_, round_up(ceil_div(rows_, kMaxRowBlock), 2)), 2);
   }
 
+  int64_t choose_splits() const {
+    if (is_inside_piece()) return 1;
+    return std::max<int64_t>(1, std::min(kEnoughTasks / blocks_, depth_ / kMinSplitDepth));
+  }
+
   Block block_at(int64_t index) const {
     const int64_t within = index % (row_blocks_ * panels_);
     const int64_t row = (by_rows_ ? within / panels_ : within % row_blocks_) * row_block_;
@@ -89,9 +96,12 @@ class BlockedProduct {
             .relu = job_.relu};
   }
 
-  // Partial sums are [batch, rows, splits, cols].
-  T* partial(const Block& block) const {
-    return partials_.data<T>() + (block.batch * rows_ + block.row) * splits_ * cols_ + block.col;
+  int64_t padded_cols() const { return round_up(cols_, kernel_.lanes); }
+
+  // Partial sums are [splits, batch, rows, padded columns].
+  T* partial(const Block& block, int64_t split) const {
+    const int64_t row = (split * job_.a.batch.size() + block.batch) * rows_ + block.row;
+    return partials_.data<T>() + row * padded_cols() + block.col;
   }
 
   void multiply(const Block& block, int64_t split) const {
@@ -107,14 +117,14 @@ class BlockedProduct {
     if (splits_ == 1) {
       job_.c.rows.offsets(block.row, block.rows, c_rows);
     } else {
-      IndexSpace(block.rows, splits_ * cols_).offsets(0, block.rows, c_rows);
+      IndexSpace(block.rows, padded_cols()).offsets(0, block.rows, c_rows);
     }
     Product<T> product{.a = static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch),
                        .a_rows = a_rows,
                        .a_depth = a_depth,
                        .b = nullptr,
                        .b_stride = 0,
-                       .c = splits_ == 1 ? output(block) : partial(block) + split * cols_,
+                       .c = splits_ == 1 ? output(block) : partial(block, split),
                        .c_rows = c_rows,
                        .rows = block.rows,
                        .cols = block.cols,
@@ -137,6 +147,9 @@ class BlockedProduct {
     const int64_t stride = job_.b.depth_stride;
     const T* b = static_cast<const T*>(job_.b.data) + job_.b.batch.offset(block.batch) +
                  k * stride + block.col * job_.b.col_stride;
+    if constexpr (std::is_same_v<T, float>) {
+      if (job_.unpaired_depth > 0) return pair_panel(product, b, k, packed);
+    }
     const bool worth_packing =
         stride > 2 * kernel_.panel_width && block.rows > (stride % 256 == 0 ? 8 : 128);
     if (job_.b.col_stride == 1 && block.cols % kernel_.lanes == 0 && !worth_packing) {
@@ -153,21 +166,40 @@ class BlockedProduct {
     product.b_stride = width;
   }
 
-  // Each row's sum over the splits is the product of ones with them, which brings the epilogue too.
-  void add_partials(const Block& block) const {
-    const T one = 1;
-    const int64_t zeros[kEnoughTasks] = {};
-    const Scratch<T> padded(splits_ * kernel_.panel_width);
-    for (int64_t i = 0; i < block.rows; ++i) {
-      copy_plane(Plane::of(padded.data(), kernel_.panel_width),
-                 Plane::of(partial(block) + i * splits_ * cols_, cols_), splits_, block.cols);
-      kernel_.multiply({&one, zeros, zeros, padded.data(), kernel_.panel_width,
-                        output(block) + job_.c.rows.offset(block.row + i), zeros, 1, block.cols,
-                        splits_, epilogue(block)});
-    }
+  // Packs rows from `k` on, which start at `b`, each paired with the one a whole depth further.
+  void pair_panel(Product<T>& product, const T* b, int64_t k, T* packed) const {
+    const int64_t stride = job_.b.depth_stride;
+    product.b = packed;
+    product.b_stride = round_up(product.cols, kernel_.lanes);
+    const auto pair = [&](int64_t first, int64_t rows, bool has_partner) {
+      const Plane to = Plane::of(packed + first * product.b_stride, product.b_stride);
+      const Plane low = Plane::of(b + first * stride, stride, job_.b.col_stride);
+      const T* high = has_partner ? b + (first + depth_) * stride : nullptr;
+      if (low.col_stride == 1) return pair_plane(to, low, high, rows, product.cols);
+      const Scratch<T> columns(product.cols * rows);
+      pair_plane(Plane::of(columns.data(), rows), low.transposed(), high, product.cols, rows);
+      copy_plane(to, Plane::of(columns.data(), 1, rows), rows, product.cols);
+    };
+    const int64_t partners =
+        std::clamp<int64_t>(job_.unpaired_depth - depth_ - k, 0, product.depth);
+    if (partners > 0) pair(0, partners, true);
+    if (partners < product.depth) pair(partners, product.depth - partners, false);
   }
 
-  const MicroKernel<T> kernel_ = MicroKernel<T>::current();
+  // Each row's sum over the splits is the product of ones with them, which brings the epilogue too.
+  void add_partials(const Block& block) const {
+    const auto multiply = MicroKernel<T>::current().multiply;
+    const T one = 1;
+    const int64_t zeros[kEnoughTasks] = {};
+    int64_t c_rows[kMaxRowBlock];
+    job_.c.rows.offsets(block.row, block.rows, c_rows);
+    Product<T> row{&one,           zeros,  zeros, partial(block, 0), partials_.numel() / splits_,
+                   output(block),  c_rows, 1,     block.cols,        splits_,
+                   epilogue(block)};
+    for (int64_t i = 0; i < block.rows; ++i, ++row.c_rows, row.b += padded_cols()) multiply(row);
+  }
+
+  const MicroKernel<T> kernel_;
   const Contraction& job_;
   int64_t rows_, cols_, depth_;
   // Threads divide the rows unless B is the largest of the three matrices, when they divide its
@@ -193,6 +225,26 @@ bool multiply_thin(const Array& c, const Array& a, const Array& b) {
   return true;
 }
 
+// An `a` that is shallower than `b` is paired.
+void multiply_tiled(const Array& c, const Array& a, const Array& b, const Array& bias, bool relu) {
+  const int64_t row = c.dim() - 2;
+  const int64_t col = c.dim() - 1;
+  const auto batch = [row](const Array& x) {
+    return row == 0 ? IndexSpace() : IndexSpace(x.shape().slice(0, row), x.strides());
+  };
+  const auto along = [](const Array& x, int64_t axis) {
+    return IndexSpace(x.size(axis), x.stride(axis));
+  };
+  const Array dense_bias = bias.defined() ? contiguous(bias) : bias;
+  contract({.dtype = c.dtype(),
+            .a = {a.data(), batch(a), along(a, row), along(a, col)},
+            .b = {b.data(), batch(b), b.stride(row), b.stride(col)},
+            .c = {c.data(), batch(c), along(c, row), c.size(col)},
+            .bias = dense_bias.data(),
+            .relu = relu,
+            .unpaired_depth = a.size(col) < b.size(row) ? b.size(row) : 0});
+}
+
 }  // namespace
 
 void contract(const Contraction& contraction) {
@@ -209,20 +261,10 @@ void matmul(const Array& c, const Array& a, const Array& b, const Array& bias, b
     return;
   }
   const int64_t row = c.dim() - 2;
-  const int64_t col = c.dim() - 1;
-  const auto batch = [row](const Array& x) {
-    return row == 0 ? IndexSpace() : IndexSpace(x.shape().slice(0, row), x.strides());
-  };
-  const auto along = [](const Array& x, int64_t axis) {
-    return IndexSpace(x.size(axis), x.stride(axis));
-  };
-  const Array dense_bias = bias.defined() ? contiguous(bias) : bias;
-  contract({.dtype = c.dtype(),
-            .a = {a.data(), batch(a), along(a, row), along(a, col)},
-            .b = {b.data(), batch(b), b.stride(row), b.stride(col)},
-            .c = {c.data(), batch(c), along(c, row), c.size(col)},
-            .bias = dense_bias.data(),
-            .relu = relu});
+  const bool pairs = pairs_pay_off(c.dtype(), c.numel() * b.size(row), a.numel() + b.numel()) &&
+                     !a.is_broadcast() && (b.stride(row) == 1 || b.stride(row + 1) == 1);
+  Workspace workspace;
+  multiply_tiled(c, pairs ? paired(a, row + 1, workspace) : a, b, bias, relu);
 }
 
 }  // namespace spool::kernels

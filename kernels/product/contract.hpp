@@ -25,6 +25,9 @@ struct Contraction {
   } c;
   const void* bias = nullptr;  ///< Optional: [batch, cols], contiguous.
   bool relu = false;
+  /// If not zero, A is paired() along the first axis of its depth, and B, which is not, is this
+  /// deep. One of B's strides is one.
+  int64_t unpaired_depth = 0;
 };
 
 /// Computes it, on all threads if it is large enough.

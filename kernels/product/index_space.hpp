@@ -15,6 +15,9 @@ class IndexSpace {
     for (int64_t i = 0; i < sizes.size(); ++i) add_axis(sizes[i], strides[i]);
   }
 
+  /// Appends an axis, which becomes the fastest.
+  void add_axis(int64_t size, int64_t stride);
+
   int64_t size() const { return size_; }
   /// The offset of position `index`.
   int64_t offset(int64_t index) const;
@@ -22,8 +25,6 @@ class IndexSpace {
   void offsets(int64_t first, int64_t count, int64_t* table) const;
 
  private:
-  void add_axis(int64_t size, int64_t stride);
-
   Dims sizes_;
   Strides strides_;
   int64_t size_ = 1;

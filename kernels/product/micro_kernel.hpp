@@ -39,7 +39,8 @@ struct MicroKernel {
   /// Runs on the calling thread. It is fastest when a panel of B fits in its cache.
   void (*multiply)(const Product<T>&);
 
-  static MicroKernel current();
+  /// If `paired`, the elements of A and B are those of pairs.hpp.
+  static MicroKernel current(bool paired = false);
 };
 
 /// Every register tile's height divides this, so blocks of rows should be multiples of it.

@@ -2,9 +2,9 @@
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/threads.hpp>
-#include <spool/kernels/plane.hpp>
+#include <spool/kernels/product/micro_kernel.hpp>
 #include <spool/kernels/sequence/recurrence.hpp>
-#include <spool/kernels/sequence/tile_product.hpp>
+#include <spool/kernels/sequence/step_product.hpp>
 
 namespace spool::kernels {
 namespace {
@@ -12,56 +12,6 @@ namespace {
 constexpr int64_t kMultiplyAddsPerElementwiseOp = 12;
 // With more of the weight than this per sample, a thread would mostly wait for it to stream by.
 constexpr int64_t kWeightBytesPerSample = int64_t{512} * 1024;
-
-struct Range {
-  int64_t first, last;
-  int64_t size() const { return last - first; }
-};
-
-// Matrices of `depth` rows and one column per unit, packed as the micro-kernel's panels.
-template <class T>
-class PackedWeights {
- public:
-  // `matrices` is [count, depth, units].
-  explicit PackedWeights(const Array& matrices)
-      : depth_(matrices.size(1)),
-        width_(std::min(MicroKernel<T>::current().panel_width,
-                        round_up(matrices.size(2), MicroKernel<T>::current().lanes))),
-        panels_(ceil_div(matrices.size(2), width_)),
-        packed_(Array::empty({matrices.size(0), panels_, depth_, width_}, dtype_of<T>)) {
-    const int64_t count = matrices.size(0);
-    parallel_for(panels_ * count, grain_for(depth_ * width_), [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        const int64_t unit = i / count * width_;
-        const T* from =
-            matrices.data<T>() + i % count * matrices.stride(0) + unit * matrices.stride(2);
-        copy_plane(Plane::of(panel(i % count, unit), width_),
-                   Plane::of(from, matrices.stride(1), matrices.stride(2)), depth_,
-                   std::min(width_, matrices.size(2) - unit));
-      }
-    });
-  }
-
-  int64_t width() const { return width_; }
-
-  // The columns `units` of c = a matrix, with `rows` rows.
-  void multiply(const TileProduct<T>& product, T* c, const T* a, int64_t rows, int64_t matrix,
-                Range units, const T* bias, bool accumulate) const {
-    for (int64_t unit = units.first; unit < units.last; unit += width_) {
-      product(c + unit, a, panel(matrix, unit), width_,
-              {rows, std::min(width_, units.last - unit), depth_},
-              {.accumulate = accumulate, .bias = bias != nullptr ? bias + unit : nullptr});
-    }
-  }
-
- private:
-  T* panel(int64_t matrix, int64_t unit) const {
-    return packed_.data<T>() + (matrix * panels_ + unit / width_) * depth_ * width_;
-  }
-
-  int64_t depth_, width_, panels_;
-  Array packed_;
-};
 
 template <class T>
 class TimeLoop {
@@ -75,18 +25,15 @@ class TimeLoop {
 
   void forward(const Array& output, const T* bias) const {
     const Array& weight = job_.weight;
-    const PackedWeights<T> packed(weight.view(
-        {gates_, units_, units_}, {units_ * weight.stride(0), weight.stride(1), weight.stride(0)}));
     const int64_t stride = job_.gates.stride(1);
     const Array shares = Array::empty({samples_, stride}, dtype_of<T>);
-    const TileProduct<T> product({samples_, units_}, {units_, 1}, stride);
-    sweep(steps_, packed.width(), [&](int64_t turn, Range samples, Range units) {
+    const StepProduct<T> product(
+        weight.view({gates_, units_, units_},
+                    {units_ * weight.stride(0), weight.stride(1), weight.stride(0)}),
+        {.steps = steps_, .samples = samples_, .a_stride = units_, .c_stride = stride});
+    sweep(steps_, product.width(), [&](int64_t turn, Range samples, Range units) {
       const int64_t time = job_.reverse ? steps_ - 1 - turn : turn;
-      for (int64_t gate = 0; gate < gates_; ++gate) {
-        packed.multiply(product, shares.data<T>() + samples.first * stride + gate * units_,
-                        at(job_.hidden, before(time), samples.first), samples.size(), gate, units,
-                        bias != nullptr ? bias + gate * units_ : nullptr, false);
-      }
+      product(shares.data<T>(), at(job_.hidden, before(time), 0), samples, units, {.bias = bias});
       for (int64_t sample = samples.first; sample < samples.last; ++sample) {
         const CellStep<T> step = step_at(time, sample, units);
         T* out = at(output, time, sample) + units.first;
@@ -105,15 +52,16 @@ class TimeLoop {
 
   // A turn first finishes the step before it, whose product needs the gradients of all units.
   void backward(const RecurrenceGradients& grads) const {
-    const PackedWeights<T> packed(job_.weight.unsqueezed(0));
-    const TileProduct<T> product({samples_, grads.state_share.stride(1)}, {gates_ * units_, 1},
-                                 units_);
+    const StepProduct<T> product(job_.weight.unsqueezed(0),
+                                 {.steps = steps_,
+                                  .samples = samples_,
+                                  .a_stride = grads.state_share.stride(1),
+                                  .c_stride = units_});
     const auto time_of = [&](int64_t turn) { return job_.reverse ? turn : steps_ - 1 - turn; };
-    sweep(steps_ + 1, packed.width(), [&](int64_t turn, Range samples, Range units) {
+    sweep(steps_ + 1, product.width(), [&](int64_t turn, Range samples, Range units) {
       if (turn > 0) {
-        packed.multiply(product, grads.hidden.data<T>() + samples.first * units_,
-                        at(grads.state_share, time_of(turn - 1), samples.first), samples.size(), 0,
-                        units, nullptr, true);
+        product(grads.hidden.data<T>(), at(grads.state_share, time_of(turn - 1), 0), samples, units,
+                {.accumulate = true});
       }
       if (turn == steps_) return;
       const int64_t time = time_of(turn);

@@ -12,8 +12,12 @@ template <class T>
 class TileProduct {
  public:
   /// `rows` and `depth` are A's axes at their longest.
-  TileProduct(const IndexSpace& rows, const IndexSpace& depth, int64_t c_stride)
-      : a_rows_(table(rows)), a_depth_(table(depth)), c_rows_(table({rows.size(), c_stride})) {}
+  TileProduct(const IndexSpace& rows, const IndexSpace& depth, int64_t c_stride,
+              bool paired = false)
+      : kernel_(MicroKernel<T>::current(paired)),
+        a_rows_(table(rows)),
+        a_depth_(table(depth)),
+        c_rows_(table({rows.size(), c_stride})) {}
 
   struct Size {
     int64_t rows, cols, depth;
@@ -42,7 +46,7 @@ class TileProduct {
     return offsets;
   }
 
-  MicroKernel<T> kernel_ = MicroKernel<T>::current();
+  MicroKernel<T> kernel_;
   std::vector<int64_t> a_rows_, a_depth_, c_rows_;
 };
 

@@ -1,0 +1,47 @@
+#include <bit>
+#include <spool/core/internal/arithmetic.hpp>
+#include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/conv/chunks.hpp>
+
+namespace spool::kernels {
+namespace {
+
+// These two count the elements of x and y together.
+constexpr int64_t kCacheElements = int64_t{96} << 10;
+constexpr int64_t kLargestImage = int64_t{1} << 20;
+constexpr int64_t kLargestWeight = int64_t{128} << 10;
+constexpr int64_t kFewestChunks = 8;
+constexpr int64_t kFewestPixels = 256;
+
+}  // namespace
+
+// Borrowed, since threads that counted references to one storage would wait for each other.
+Array Chunk::of(const Array& batch) const {
+  if (!batch.defined()) return {};
+  return Array::borrow(batch.data() + first * batch.stride(0) * size_of(batch.dtype()),
+                       of(batch.shape()), batch.strides(), batch.dtype());
+}
+
+Chunks::Chunks(const ConvGeometry& geometry) : images_(geometry.x[0]) {
+  const int64_t elements = geometry.x.product() + geometry.y.product();
+  const int64_t weight = geometry.weight.product();
+  const int64_t pixels = geometry.y.product() / geometry.y[1];
+  if (elements > images_ * kLargestImage || weight > kLargestWeight) return;
+
+  // Each chunk packs the weight and has its own sum for the gradient, which it must be worth.
+  const auto fitting = static_cast<std::uint64_t>(
+      std::max(kFewestChunks, ceil_div(elements, std::max(kCacheElements, 8 * weight))));
+  const int64_t count =
+      std::min({static_cast<int64_t>(std::bit_ceil(fitting)), images_, pixels / kFewestPixels});
+  const bool is_balanced = images_ % 2 == 0 || images_ > 2 * kFewestChunks;
+  if (count >= kFewestChunks && is_balanced) count_ = count / 2 * 2;
+}
+
+void Chunks::for_each(FunctionRef<void(const Chunk&)> visit) const {
+  parallel_for(count_, 1, [&](int64_t index, int64_t /*end*/) {
+    const int64_t first = index * images_ / count_;
+    visit({index, first, (index + 1) * images_ / count_ - first});
+  });
+}
+
+}  // namespace spool::kernels

@@ -1,0 +1,77 @@
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include <cstdlib>
+#include <spool/core/precision.hpp>
+#include <spool/kernels/map.hpp>
+#include <spool/kernels/product/pairs.hpp>
+
+namespace spool::kernels {
+namespace {
+
+void pair_row(void* out, const void* const* in, int64_t count) {
+  pair_plane({out}, Plane::of(static_cast<const float*>(in[0]), 0),
+             static_cast<const float*>(in[1]), 1, count);
+}
+
+constexpr Formula kPair{[](DType /*compute*/) -> RowKernel { return pair_row; }};
+
+}  // namespace
+
+bool pairs_pay_off(DType dtype, int64_t multiply_adds, int64_t elements) {
+  constexpr int64_t kLeastReuse = 24;
+  constexpr int64_t kLeastWork = int64_t{1} << 20;
+  return matmul_precision() == Precision::BFloat16 && dtype == DType::Float32 &&
+         multiply_adds >= std::max(kLeastWork, kLeastReuse * elements) && has_bfloat16_products();
+}
+
+Array paired(const Array& x, int64_t axis, Workspace& workspace) {
+  const int64_t half = paired_size(x.size(axis));
+  const int64_t whole = x.size(axis) / 2;
+  const Shape shape = x.shape().replaced(axis, half);
+  Array pairs = workspace.empty(shape, dense_strides(shape, x.memory_order()), DType::Float32);
+  map(kPair, pairs.sliced(axis, 0, whole), {x.sliced(axis, 0, whole), x.sliced(axis, half, whole)});
+  if (whole < half) {
+    float zero = 0;
+    map(kPair, pairs.sliced(axis, whole, 1),
+        {x.sliced(axis, whole, 1), Array::borrow(&zero, {}, {}, DType::Float32)});
+  }
+  return pairs;
+}
+
+#ifdef __x86_64__
+// Highway 1.0 has no such conversion.
+[[gnu::target("avx512f,avx512bw,avx512bf16")]] static void pair_with_avx512(Plane to, Plane low,
+                                                                            const float* high,
+                                                                            int64_t rows,
+                                                                            int64_t cols) {
+  const __m512i interleave =
+      _mm512_set_epi16(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24, 8,  //
+                       23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t col = 0; col < cols; col += 16) {
+      const auto lanes = static_cast<__mmask16>((1U << std::min<int64_t>(cols - col, 16)) - 1);
+      const __m512bh halves = _mm512_cvtne2ps_pbh(
+          high == nullptr ? _mm512_setzero_ps()
+                          : _mm512_maskz_loadu_ps(lanes, high + row * low.row_stride + col),
+          _mm512_maskz_loadu_ps(lanes, low.row<float>(row) + col));
+      _mm512_mask_storeu_epi32(
+          to.row<float>(row) + col, lanes,
+          _mm512_permutexvar_epi16(interleave, reinterpret_cast<__m512i>(halves)));
+    }
+  }
+}
+
+void pair_plane(const Plane& to, const Plane& low, const float* high, int64_t rows, int64_t cols) {
+  pair_with_avx512(to, low, high, rows, cols);
+}
+#else
+// Never called, since pairs pay off on no other CPU.
+void pair_plane(const Plane& /*to*/, const Plane& /*low*/, const float* /*high*/, int64_t /*rows*/,
+                int64_t /*cols*/) {
+  std::abort();
+}
+#endif
+
+}  // namespace spool::kernels

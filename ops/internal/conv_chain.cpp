@@ -1,0 +1,244 @@
+#include <spool/kernels/copy.hpp>
+#include <spool/ops/internal/conv_chain.hpp>
+#include <spool/ops/internal/support.hpp>
+
+namespace spool {
+namespace {
+
+using Link = ConvChain::Link;
+
+// The node's inputs are these two, and then four for each link.
+enum Input : std::uint8_t { kX, kAddend, kLinks };
+enum Parameter : std::uint8_t { kWeight, kBias, kNormWeight, kNormBias, kParameters };
+
+constexpr std::size_t slot(std::size_t link, Parameter parameter = kWeight) {
+  return kLinks + link * kParameters + parameter;
+}
+
+Array empty_images(const Shape& shape, DType dtype) {
+  return Array::empty(shape, channels_last_strides(shape), dtype);
+}
+
+// It saves its inputs, then each link's result and positions, and then its output.
+class Chain final : public Function {
+ public:
+  Chain(std::vector<Link> links, bool ends_in_relu)
+      : Function("conv_chain"), links_(std::move(links)), ends_in_relu_(ends_in_relu) {}
+
+  const Normalization& normalization(std::size_t link) const { return links_[link].normalization; }
+
+  Tensors forward(const Tensors& in) override {
+    for (const Tensor& input : in) save(input);
+    Tensor y = in[kX];
+    for (std::size_t i = 0; i < links_.size(); ++i) y = convolve(i, y, in);
+    if (links_.back().norm) {
+      const Array out = is_recorded() ? Array::empty_like(y.array()) : y.array();
+      kernels::ChannelAffine affine = links_.back().normalization.affine();
+      affine.relu |= ends_in_relu_;
+      kernels::normalize_channels(
+          out, y.array(), affine,
+          in[kAddend].defined() ? kernels::channels_last(in[kAddend].array()) : Array());
+      y = Tensor(out);
+    }
+    save(ends_in_relu_ ? y : Tensor());
+    return {y};
+  }
+
+  Tensors backward(const Tensors& grads) override {
+    const std::size_t inputs = slot(links_.size());
+    if (is_grad_enabled()) {
+      Tensors in;
+      for (std::size_t i = 0; i < inputs; ++i) in.push_back(saved(i));
+      return differentiate([this](const Tensors& x) { return composed(x); }, in, grads[0]);
+    }
+    Tensors result = std::vector<Tensor>(inputs);
+    result[kAddend] = activation_backward(ends_in_relu_ ? Activation::ReLU : Activation::None,
+                                          grads[0], saved(inputs + 2 * links_.size()));
+    Array grad = result[kAddend].array();
+    kernels::ChannelSums sums;
+    if (const std::size_t last = links_.size() - 1; links_[last].norm) {
+      grad = kernels::channels_last(grad);
+      sums = kernels::channel_gradient_sums(grad, result_of(last), normalization(last).affine());
+    }
+    for (std::size_t i = links_.size(); i-- > 0 && grad.defined();) {
+      grad = propagate(i, grad, sums, result);
+    }
+    if (grad.defined()) result[kX] = Tensor(grad);
+    return result;
+  }
+
+ private:
+  kernels::Convolution convolution(std::size_t i) const {
+    const Link& link = links_[i];
+    return {.geometry = link.geometry,
+            .before = i > 0 ? &normalization(i - 1).affine() : nullptr,
+            .relu = link.options.activation == Activation::ReLU,
+            .pool = link.pool ? &link.pool->windows : nullptr};
+  }
+
+  Tensor convolve(std::size_t i, const Tensor& x, const Tensors& in) {
+    Link& link = links_[i];
+    kernels::Convolution conv = convolution(i);
+    conv.x = x.array();
+    conv.weight = in[slot(i, kWeight)].array();
+    conv.bias = array_or_none(in[slot(i, kBias)]);
+    conv.y = empty_images(link.shape, x.dtype());
+    if (link.pool && is_recorded()) {
+      conv.positions = empty_images(link.shape, kernels::position_type(x.dtype()));
+    }
+    kernels::ChannelMoments moments;
+    const bool measures = link.norm && link.norm->training;
+    kernels::conv_forward(conv, measures ? &moments : nullptr);
+    if (measures) {
+      link.normalization = {*link.norm, std::move(moments), in[slot(i, kNormWeight)],
+                            in[slot(i, kNormBias)]};
+    }
+    Tensor y(conv.y);
+    save(link.norm || conv.relu ? y : Tensor());
+    save(conv.positions.defined() ? Tensor(conv.positions) : Tensor());
+    return y;
+  }
+
+  Array result_of(std::size_t i) { return array_or_none(saved(slot(links_.size()) + 2 * i)); }
+
+  bool needs_grad_before(std::size_t link) const {
+    for (std::size_t i = 0; i < slot(link); ++i) {
+      if (i != kAddend && needs_grad(i)) return true;
+    }
+    return false;
+  }
+
+  // Takes the gradient and the `sums` from the end of link i to the end of the one before it.
+  Array propagate(std::size_t i, const Array& grad, kernels::ChannelSums& sums, Tensors& result) {
+    const Link& link = links_[i];
+    Normalization::Gradients norm;
+    if (link.norm) norm = link.normalization.backward(std::move(sums));
+    const auto want = [&](Parameter parameter, const Tensor& computed = {}) {
+      const std::size_t at = slot(i, parameter);
+      saved(at);  // Refuses a parameter that has changed.
+      if (!needs_grad(at)) return Array();
+      result[at] = computed.defined() ? cast(computed, input_dtype(at))
+                                      : empty(input_shape(at), input_dtype(at));
+      return result[at].array();
+    };
+    want(kNormWeight, norm.weight);
+    want(kNormBias, norm.bias);
+
+    kernels::Convolution conv = convolution(i);
+    conv.x = i > 0 ? result_of(i - 1) : saved(kX).array();
+    conv.weight = saved(slot(i, kWeight)).array();
+    conv.y = result_of(i);
+    conv.positions = array_or_none(saved(slot(links_.size()) + 2 * i + 1));
+    kernels::ConvGradients grads{.y = grad,
+                                 .after = link.norm ? &norm.x : nullptr,
+                                 .weight = want(kWeight),
+                                 .bias = want(kBias)};
+    if (needs_grad_before(i)) {
+      const bool is_spare = i + 1 < links_.size() && grad.shape() == link.geometry.x;
+      grads.x = is_spare ? grad : empty_images(link.geometry.x, grad.dtype());
+      if (i > 0) grads.before = &sums;
+    }
+    kernels::conv_backward(grads, conv);
+    return grads.x;
+  }
+
+  Tensor composed(const Tensors& in) const {
+    Tensor y = in[kX];
+    const int64_t axes = y.dim() - 2;
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+      const Link& link = links_[i];
+      y = std::array{conv1d, conv2d, conv3d}[axes - 1](y, in[slot(i, kWeight)], in[slot(i, kBias)],
+                                                       link.options);
+      if (link.pool) {
+        y = std::array{max_pool1d, max_pool2d, max_pool3d}[axes - 1](y, link.pool->size,
+                                                                     link.pool->options);
+      }
+      if (!link.norm) continue;
+      y = link.normalization.composed(y, in[slot(i, kNormWeight)], in[slot(i, kNormBias)]);
+    }
+    if (in[kAddend].defined()) y = y + in[kAddend];
+    return ends_in_relu_ ? relu(y) : y;
+  }
+
+  std::vector<Link> links_;
+  bool ends_in_relu_;  // After the addend.
+};
+
+template <class Action>
+bool succeeds(const Action& action) try {
+  action();
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
+bool ConvChain::add_conv(const Tensor& weight, const Tensor& bias, const ConvOptions& options) {
+  const DType dtype = x_.dtype();
+  if (addend_.defined() || (!links_.empty() && !links_.back().norm)) return false;
+  if (dtype != DType::Float32 && dtype != DType::Float64) return false;
+  if (!weight.defined() || weight.dim() != shape_.size() || weight.dtype() != dtype) return false;
+  if (bias.defined() && bias.dtype() != dtype) return false;
+  return succeeds([&] {
+    links_.push_back({options, plan_conv("conv", shape_, weight, bias, options)});
+    shape_ = links_.back().shape = links_.back().geometry.y;
+    parameters_.insert(parameters_.end(), {weight, bias, Tensor(), Tensor()});
+  });
+}
+
+bool ConvChain::add_max_pool(int64_t axes, const Dims& size, const MaxPoolOptions& options) {
+  if (links_.empty() || links_.back().pool || links_.back().norm) return false;
+  return axes + 2 == shape_.size() && succeeds([&] {
+           Link& link = links_.back();
+           link.pool = {size, options, plan_max_pool(shape_, size, options)};
+           shape_ = link.shape = kernels::pooled_shape(shape_, link.pool->windows);
+         });
+}
+
+bool ConvChain::add_batch_norm(const NormArguments& arguments) {
+  if (links_.empty() || links_.back().norm) return false;
+  if (!succeeds([&] { arguments.check_against(shape_); })) return false;
+  links_.back().norm = arguments.options;
+  parameters_.rbegin()[1] = arguments.weight;
+  parameters_.back() = arguments.bias;
+  norms_.push_back(arguments);
+  return true;
+}
+
+bool ConvChain::add_relu() {
+  if (links_.empty()) return false;
+  if (addend_.defined()) {
+    ends_in_relu_ = true;
+  } else if (Link& link = links_.back(); link.norm) {
+    link.norm->activation = Activation::ReLU;
+  } else {
+    link.options.activation = Activation::ReLU;
+  }
+  return true;
+}
+
+bool ConvChain::add_sum_with(const Tensor& addend) {
+  if (links_.empty() || addend.shape() != shape_ || addend.dtype() != x_.dtype()) return false;
+  const std::optional<BatchNormOptions>& norm = links_.back().norm;
+  if (addend_.defined() || !norm || norm->activation != Activation::None) return false;
+  addend_ = addend;
+  return true;
+}
+
+Tensor ConvChain::run() && {
+  for (std::size_t i = 0; i < norms_.size(); ++i) {
+    Link& link = links_[i];
+    if (!link.norm || link.norm->training) continue;
+    link.normalization = {*link.norm, norms_[i].running(), norms_[i].weight, norms_[i].bias};
+  }
+  parameters_.insert(parameters_.begin(), {x_, addend_});
+  const auto chain = std::make_shared<Chain>(std::move(links_), ends_in_relu_);
+  Tensor y = apply_function(chain, std::move(parameters_))[0];
+  for (std::size_t i = 0; i < norms_.size(); ++i) {
+    norms_[i].update_running(chain->normalization(i).moments());
+  }
+  return y;
+}
+
+}  // namespace spool
