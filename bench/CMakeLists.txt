@@ -5,10 +5,11 @@ spool_enable_warnings(spool_workloads)
 target_include_directories(spool_workloads PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(spool_workloads PUBLIC spool::spool)
 
-add_executable(spool_bench main.cpp)
+add_executable(spool_bench main.cpp peak.cpp)
 spool_enable_warnings(spool_bench)
-target_link_libraries(spool_bench PRIVATE spool_workloads CLI11::CLI11 fmt::fmt)
-target_compile_options(spool_bench PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(spool_bench PRIVATE spool_workloads CLI11::CLI11 fmt::fmt hwy::hwy)
+# Optimising CLI11 harder only slows the build.
+set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(spool_trace trace.cpp)
 spool_enable_warnings(spool_trace)

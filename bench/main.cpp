@@ -4,8 +4,10 @@
 
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <fstream>
 #include <spool/spool.hpp>
 
+#include "peak.hpp"
 #include "random_models.hpp"
 #include "workloads.hpp"
 
@@ -15,6 +17,19 @@ namespace {
 
 // Cycling through several batches keeps a model from memorising one at once.
 constexpr int kBatches = 8;
+
+struct Flags {
+  std::vector<std::string> workloads;
+  bool json = false;
+  double seconds = 2;
+  int threads = get_num_threads();
+  int random_models = 0;
+  std::uint64_t seed = 0;
+  bool bf16 = false;
+  bool unfused = false;
+  int64_t inference_batch = 0;
+  bool memory = false;
+};
 
 double median_milliseconds(const std::function<void()>& step, double seconds) {
   using Clock = std::chrono::steady_clock;
@@ -30,59 +45,105 @@ double median_milliseconds(const std::function<void()>& step, double seconds) {
   return times[times.size() / 2];
 }
 
-double time_training(const bench::Workload& workload, double seconds) {
+double status_megabytes(std::string_view field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != field;) continue;
+  double kilobytes = 0;
+  status >> kilobytes;
+  return kilobytes / 1024;
+}
+
+double added_megabytes(const std::function<void()>& step) {
+  release_memory();
+  std::ofstream("/proc/self/clear_refs") << 5;  // Resets the peak.
+  const double before = status_megabytes("VmRSS:");
+  for (int i = 0; i < 2 * kBatches; ++i) step();
+  return status_megabytes("VmHWM:") - before;
+}
+
+double measure(bench::Workload workload, const Flags& flags) {
   manual_seed(0);
+  if (flags.inference_batch > 0) workload.input[0] = flags.inference_batch;
   const std::unique_ptr<nn::Layer> model = workload.make_model();
   const std::unique_ptr<optim::Optimizer> optimizer = bench::make_optimizer(workload, *model);
   std::vector<data::Batch> batches(kBatches);
   for (data::Batch& batch : batches) batch = bench::draw_batch(workload);
+  for (const auto& [path, module] : model->named_modules()) {
+    // A layer with a hook is called on its own, as in a hand-written forward.
+    if (flags.unfused) module->register_forward_pre_hook([](auto&... /*call*/) {});
+  }
+  model->train(flags.inference_batch == 0);
+  const GradMode recording(flags.inference_batch == 0);
 
   int batch = 0;
   const auto step = [&] {
     batch = (batch + 1) % kBatches;
+    if (flags.inference_batch > 0) return void((*model)(batches[batch].input));
     optimizer->zero_grad();
     cross_entropy((*model)(batches[batch].input), batches[batch].target).backward();
     optimizer->step();
   };
-  return median_milliseconds(step, seconds);
+  return flags.memory ? added_megabytes(step) : median_milliseconds(step, flags.seconds);
+}
+
+std::vector<bench::Workload> selected(const Flags& flags) {
+  if (flags.workloads.empty() && flags.random_models == 0) return bench::workloads();
+  std::vector<bench::Workload> found;
+  found.reserve(flags.workloads.size() + flags.random_models);
+  for (const std::string& name : flags.workloads) {
+    found.push_back(*std::ranges::find(bench::workloads(), name, &bench::Workload::name));
+  }
+  for (int i = 0; i < flags.random_models; ++i) {
+    found.push_back(bench::random_workload(flags.seed + i));
+  }
+  return found;
+}
+
+void add_flags(CLI::App& app, Flags& flags) {
+  std::vector<std::string> names;
+  for (const bench::Workload& workload : bench::workloads()) names.push_back(workload.name);
+  app.add_option("workloads", flags.workloads, "Which to run; all by default")
+      ->check(CLI::IsMember(names));
+  app.add_flag("--json", flags.json, "Print one JSON object per line");
+  app.add_option("--seconds", flags.seconds, "Time spent on each workload")->capture_default_str();
+  app.add_option("--threads", flags.threads, "Compute threads")->capture_default_str();
+  app.add_option("--random", flags.random_models, "Time this many random models instead")
+      ->check(CLI::NonNegativeNumber);
+  app.add_option("--seed", flags.seed, "Of the first random model")->capture_default_str();
+  app.add_flag("--bf16", flags.bf16, "Use mixed precision");
+  app.add_flag("--unfused", flags.unfused, "Run each layer on its own");
+  app.add_option("--inference", flags.inference_batch, "Time forward alone, at this batch size")
+      ->check(CLI::PositiveNumber);
+  app.add_flag("--memory", flags.memory, "Measure the resident memory that the steps add");
+  app.footer("./run bench --peers alternates with PyTorch and JAX, and prints the ratios.");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::vector<std::string> names;
-  for (const bench::Workload& workload : bench::workloads()) names.push_back(workload.name);
-  std::vector<std::string> chosen;
-  bool json = false;
-  double seconds = 2;
-  int threads = get_num_threads();
-  int random_models = 0;
-  std::uint64_t seed = 0;
-
+  Flags flags;
   CLI::App app("Times whole training steps: zero_grad, forward, loss, backward and update.");
-  app.add_option("workloads", chosen, "Which to run; all by default")->check(CLI::IsMember(names));
-  app.add_flag("--json", json, "Print one JSON object per line");
-  app.add_option("--seconds", seconds, "Time spent on each workload")->capture_default_str();
-  app.add_option("--threads", threads, "Compute threads")->capture_default_str();
-  app.add_option("--random", random_models, "Time this many random models instead");
-  app.add_option("--seed", seed, "Of the first random model")->capture_default_str();
-  app.footer("./run bench --peers alternates with PyTorch and JAX, and prints the ratios.");
+  add_flags(app, flags);
   CLI11_PARSE(app, argc, argv);
+  set_num_threads(flags.threads);
+  set_matmul_precision(flags.bf16 ? Precision::BFloat16 : Precision::Float32);
 
-  std::vector<bench::Workload> selected;
-  for (const std::string& name : chosen.empty() && random_models == 0 ? names : chosen) {
-    selected.push_back(*std::ranges::find(bench::workloads(), name, &bench::Workload::name));
+  const double peak = kernels::measure_peak_gflops();
+  if (!flags.json) {
+    fmt::print("{} threads, {}, a peak of {:.0f} GFLOP/s\n", flags.threads,
+               to_string(simd_target()), peak);
   }
-  for (int i = 0; i < random_models; ++i) selected.push_back(bench::random_workload(seed + i));
-
-  set_num_threads(threads);
-  if (!json) fmt::print("{} threads, {}\n", threads, to_string(simd_target()));
-  for (const bench::Workload& workload : selected) {
-    const double ms = time_training(workload, seconds);
-    if (json) {
-      fmt::print("{{\"workload\": \"{}\", \"ms\": {:.4g}}}\n", workload.name, ms);
+  for (const bench::Workload& workload : selected(flags)) {
+    const double value = measure(workload, flags);
+    const bool has_share = workload.gflop > 0 && !flags.memory && flags.inference_batch == 0;
+    const double share = has_share ? workload.gflop / (value / 1000) / peak : 0;
+    if (flags.json) {
+      fmt::print("{{\"workload\": \"{}\", \"{}\": {:.4g}{}}}\n", workload.name,
+                 flags.memory ? "mb" : "ms", value,
+                 has_share ? fmt::format(", \"peak_share\": {:.3f}", share) : "");
     } else {
-      fmt::print("{:>10.4g} ms  {}\n", ms, workload.name);
+      fmt::print("{:>10.4g} {}  {}{}\n", value, flags.memory ? "MB" : "ms", workload.name,
+                 has_share ? fmt::format("  ({:.0f}% of the peak)", 100 * share) : "");
     }
     std::fflush(stdout);
   }

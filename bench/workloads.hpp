@@ -18,6 +18,7 @@ struct Workload {
   int64_t classes = 10;
   bool tokens = false;  ///< The input is int64 classes, and each of its elements has a target.
   bool sgd = false;     ///< SGD with momentum, rather than Adam.
+  double gflop = 0;     ///< Of a step's products, without Winograd's saving. Zero if not counted.
 };
 
 const std::vector<Workload>& workloads();

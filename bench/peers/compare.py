@@ -14,6 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+WORKLOADS = ["tiny", "mlp", "mlp-wide", "lenet", "cnn", "resnet20", "mobile", "lstm", "gpt"]
 PACKAGES = {
     "torch": ["pytorch-cpu>=2.14", "numpy", "safetensors", "packaging"],
     "jax": ["jax>=0.10", "jaxlib=*=cpu*"],
@@ -24,6 +25,15 @@ PEER_ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": "4000000000",
     "MALLOC_TOP_PAD_": "268435456",
     "PYTHONDONTWRITEBYTECODE": "1",
+}
+# Holds Spool and each library under the peers to AVX2.
+AVX2_ENVIRONMENT = {
+    "SPOOL_SIMD": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
 }
 
 Times = dict[str, dict[str, list[float]]]  # By workload, then by who ran it.
@@ -47,25 +57,28 @@ def measure(command: list[str], environment: dict[str, str], times: Times) -> No
         sys.exit(result.returncode)
     for line in result.stdout.splitlines():
         row = json.loads(line)
-        times[row["workload"]][row.get("mode", "spool")].append(row["ms"])
+        times[row["workload"]][row.get("mode", "spool")].append(row.get("ms", row.get("mb")))
+        if "peak_share" in row:
+            times[row["workload"]]["peak_share"].append(row["peak_share"])
 
 
-def report(times: Times, as_json: bool) -> None:
+def report(times: Times, unit: str, as_json: bool) -> None:
     ratios = {}
     if not as_json:
-        print(f"{'Spool ms':>10}{'PyTorch':>10}{'JAX':>10}{'speed-up':>10}  workload")
+        print(f"{'Spool ' + unit:>10}{'PyTorch':>10}{'JAX':>10}{'lead':>10}{'of peak':>9}  workload")
     for workload, runs in times.items():
         medians = {who: statistics.median(values) for who, values in runs.items()}
-        spool = medians.pop("spool")
+        spool, share = medians.pop("spool"), medians.pop("peak_share", None)
         ratios[workload] = ratio = min(medians.values()) / spool
         jax = medians.pop("jax", None)
         torch = min(medians.values())
         if as_json:
-            row = {"workload": workload, "ms": spool, "pytorch_ms": torch, "jax_ms": jax}
-            print(json.dumps(row | {"ratio": round(ratio, 2)}))
+            row = {"workload": workload, unit: spool, f"pytorch_{unit}": torch, f"jax_{unit}": jax}
+            print(json.dumps(row | {"ratio": round(ratio, 2), "peak_share": share}))
         else:
             jax_text = "" if jax is None else f"{jax:.4g}"
-            print(f"{spool:>10.4g}{torch:>10.4g}{jax_text:>10}{ratio:>9.2f}x  {workload}")
+            share_text = "" if share is None else f"{share:.0%}"
+            print(f"{spool:>10.4g}{torch:>10.4g}{jax_text:>10}{ratio:>9.2f}x{share_text:>9}  {workload}")
     without = " without tiny" if ratios.pop("tiny", None) else ""
     if len(ratios) > 1 and not as_json:
         print(f"geometric mean{without}: {statistics.geometric_mean(ratios.values()):.2f}x")
@@ -82,22 +95,42 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--random", type=int, default=0, help="time random models beside PyTorch")
     parser.add_argument("--seed", type=int, default=0, help="of the first random model")
+    parser.add_argument("--bf16", action="store_true", help="mixed precision beside PyTorch's autocast")
+    parser.add_argument("--unfused", action="store_true", help="Spool runs each layer on its own")
+    parser.add_argument("--avx2", action="store_true", help="hold all sides to AVX2")
+    parser.add_argument("--inference", type=int, help="forward alone at this batch size, beside PyTorch")
+    parser.add_argument("--memory", action="store_true", help="the memory that training adds, beside PyTorch")
     args = parser.parse_intermixed_args()
 
-    torch, jax = peer_python("torch"), peer_python("jax")
     # JAX has no setting for its thread count, so all three are confined to that many cores.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
-    shared = ["--seconds", str(args.seconds)]
-    threads = ["--threads", str(args.threads)]
-    models = [*args.workloads, "--random", str(args.random), "--seed", str(args.seed)]
+    os.environ.update(AVX2_ENVIRONMENT if args.avx2 else {})
+    seconds = ["--seconds", str(args.seconds)]
+    shared = [*seconds, "--threads", str(args.threads)]
+    shared += ["--inference", str(args.inference)] if args.inference else []
+    shared += ["--memory"] if args.memory else []
+    spool = [args.spool_bench, "--json", *shared, "--random", str(args.random), "--seed", str(args.seed)]
+    spool += [f"--{flag}" for flag in ("bf16", "unfused") if getattr(args, flag)]
+    torch = [peer_python("torch"), str(HERE / "torch_steps.py"), *shared]
+    modes = [mode + "+bf16" * args.bf16 for mode in ("eager", "nhwc")]
+    with_jax = not (args.random or args.bf16 or args.inference or args.memory)
+
     times: Times = defaultdict(lambda: defaultdict(list))
     for done in range(args.rounds):
         print(f"round {done + 1} of {args.rounds}", file=sys.stderr)
-        measure([args.spool_bench, "--json", *shared, *threads, *models], {}, times)
-        measure([torch, str(HERE / "torch_steps.py"), *shared, *threads, *times], PEER_ENVIRONMENT, times)
-        if not args.random:
-            measure([jax, str(HERE / "jax_steps.py"), *shared, *times], PEER_ENVIRONMENT, times)
-    report(times, args.json)
+        if args.memory:
+            # A process each, with glibc's own settings, which give memory back soonest.
+            for name in args.workloads or WORKLOADS:
+                measure([*spool, name], {}, times)
+                for mode in modes:
+                    measure([*torch, "--modes", mode, name], {"PYTHONDONTWRITEBYTECODE": "1"}, times)
+            continue
+        measure([*spool, *args.workloads], {}, times)
+        measure([*torch, "--modes", ",".join(modes), *times], PEER_ENVIRONMENT, times)
+        if with_jax:
+            jax = [peer_python("jax"), str(HERE / "jax_steps.py"), *seconds]
+            measure([*jax, *times], PEER_ENVIRONMENT, times)
+    report(times, "mb" if args.memory else "ms", args.json)
 
 
 if __name__ == "__main__":
