@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(third_party/dependencies.cmake)
 include(cmake/warnings.cmake)
 include(cmake/library.cmake)
+include(cmake/distributed.cmake)
 include(cmake/install.cmake)
 
 if(SPOOL_BUILD_EXAMPLES)

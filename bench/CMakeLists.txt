@@ -21,4 +21,9 @@ spool_enable_warnings(spool_exchange)
 target_link_libraries(spool_exchange PRIVATE spool_workloads)
 target_compile_options(spool_exchange PRIVATE $<$<CONFIG:Release>:-O1>)
 
+add_executable(spool_scaling scaling.cpp)
+spool_enable_warnings(spool_scaling)
+target_link_libraries(spool_scaling PRIVATE spool_workloads spool::distributed fmt::fmt)
+target_compile_options(spool_scaling PRIVATE $<$<CONFIG:Release>:-O1>)
+
 add_subdirectory(ops)

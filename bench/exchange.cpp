@@ -27,12 +27,10 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> args(argv + 1, argv + argc);
   if (args.size() != 5)
     throw Error("usage: spool_exchange WORKLOAD save|load WEIGHTS INPUT LOGITS");
-  const auto workload = std::ranges::find(bench::workloads(), args[0], &bench::Workload::name);
-  if (workload == bench::workloads().end()) throw Error("there is no workload '" + args[0] + "'");
-
-  const std::unique_ptr<nn::Layer> model = workload->make_model();
+  const bench::Workload& workload = bench::workload_named(args[0]);
+  const std::unique_ptr<nn::Layer> model = workload.make_model();
   if (args[1] == "save") {
-    train_briefly(*workload, *model);
+    train_briefly(workload, *model);
     io::save(*model, args[2]);
   } else {
     io::load(*model, args[2]);

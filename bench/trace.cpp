@@ -62,9 +62,8 @@ void trace(const bench::Workload& workload, DType dtype, int steps) {
 int main(int argc, char** argv) try {
   const std::vector<std::string> args(argv + 1, argv + argc);
   if (args.size() != 3) throw Error("usage: spool_trace WORKLOAD float32|float64 STEPS");
-  const auto workload = std::ranges::find(bench::workloads(), args[0], &bench::Workload::name);
-  if (workload == bench::workloads().end()) throw Error("there is no workload '" + args[0] + "'");
-  trace(*workload, args[1] == "float64" ? DType::Float64 : DType::Float32, std::stoi(args[2]));
+  trace(bench::workload_named(args[0]), args[1] == "float64" ? DType::Float64 : DType::Float32,
+        std::stoi(args[2]));
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

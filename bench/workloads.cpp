@@ -71,6 +71,12 @@ const std::vector<Workload>& workloads() {
   return all;
 }
 
+const Workload& workload_named(const std::string& name) {
+  const auto found = std::ranges::find(workloads(), name, &Workload::name);
+  if (found == workloads().end()) throw Error("there is no workload '" + name + "'");
+  return *found;
+}
+
 std::unique_ptr<optim::Optimizer> make_optimizer(const Workload& workload, const nn::Layer& model) {
   if (!workload.sgd) return std::make_unique<optim::Adam>(model.parameters());
   return std::make_unique<optim::SGD>(model.parameters(),

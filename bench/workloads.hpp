@@ -22,6 +22,8 @@ struct Workload {
 };
 
 const std::vector<Workload>& workloads();
+/// Throws if there is no such workload.
+const Workload& workload_named(const std::string& name);
 
 std::unique_ptr<optim::Optimizer> make_optimizer(const Workload& workload, const nn::Layer& model);
 

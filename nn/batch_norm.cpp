@@ -1,6 +1,7 @@
 #include <spool/autograd/checkpoint.hpp>
 #include <spool/nn/batch_norm.hpp>
 #include <spool/nn/internal/options.hpp>
+#include <spool/nn/internal/shared_batch_norm.hpp>
 #include <spool/ops/create.hpp>
 #include <spool/ops/internal/conv_chain.hpp>
 
@@ -48,7 +49,11 @@ template <int kAxes>
 Tensor BatchNorm<kAxes>::normalize(const Tensor& x, Activation activation) {
   check(fits(x.shape()), "the input is {}, but must have {} axes and {} channels", x.shape(),
         std::array{"2 or 3", "4", "5"}[kAxes - 1], num_features_);
-  Tensor y = batch_norm(x, running_mean, running_var, weight, bias, next_options(activation));
+  const spool::BatchNormOptions next = next_options(activation);
+  Tensor y =
+      sum_shares_ && is_training()
+          ? detail::shared_batch_norm(x, running_mean, running_var, weight, bias, next, sum_shares_)
+          : batch_norm(x, running_mean, running_var, weight, bias, next);
   count_batch();
   return y;
 }
@@ -69,7 +74,7 @@ Tensor BatchNorm<kAxes>::forward(const Tensor& x) {
 
 template <int kAxes>
 Layer::Role BatchNorm<kAxes>::role() const {
-  return if_exactly<BatchNorm>(Role::AbsorbsReLU);
+  return sum_shares_ ? Role::Other : if_exactly<BatchNorm>(Role::AbsorbsReLU);
 }
 
 template <int kAxes>

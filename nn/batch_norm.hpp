@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <spool/nn/module.hpp>
 #include <spool/ops/batch_norm.hpp>
@@ -15,6 +16,9 @@ struct BatchNormOptions {
   bool track_running_stats = true;  ///< If false, eval mode too uses the batch's statistics.
 };
 
+/// Given a tensor from one share of a batch, returns the sum of those from all its shares.
+using SumOverShares = std::function<Tensor(const Tensor&)>;
+
 /// Normalises each channel of [N, num_features, ...] with `kAxes` further axes: by the batch's
 /// statistics in training mode, and by their running averages in eval mode.
 template <int kAxes>
@@ -24,10 +28,14 @@ class BatchNorm : public Layer {
   Tensor forward(const Tensor& x) override;
 
   const BatchNormOptions& options() const { return options_; }
+  /// From now on an input in training mode is one share of the batch whose statistics count, as on
+  /// one of several ranks. An empty function ends that.
+  void share_statistics(SumOverShares sum_shares) { sum_shares_ = std::move(sum_shares); }
 
  private:
   int64_t num_features_;
   BatchNormOptions options_;
+  SumOverShares sum_shares_;
 
  public:
   /// Each is [num_features], or undefined if the options leave it out.

@@ -4,6 +4,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*_test.cpp" "support/*.cpp" "ops/ca
 if(NOT SPOOL_BUILD_EXAMPLES)
   list(FILTER sources EXCLUDE REGEX "/tests/examples/[^/]*$")
 endif()
+if(NOT (MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE))
+  list(FILTER sources EXCLUDE REGEX "/mpi_[^/]*$")
+endif()
 add_executable(spool_tests ${sources})
 spool_enable_warnings(spool_tests)
 target_link_libraries(spool_tests PRIVATE spool::spool doctest::doctest fmt::fmt ZLIB::ZLIB Eigen3::Eigen)
@@ -34,6 +37,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(train/ranks)
 
 add_test(NAME package/install COMMAND "${CMAKE_COMMAND}"
   "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/package-work"

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <spool/autograd/internal/leaf_watcher.hpp>
 #include <spool/autograd/internal/partial_view.hpp>
 #include <spool/autograd/internal/tape.hpp>
 #include <spool/autograd/internal/tensor_impl.hpp>
@@ -58,15 +59,8 @@ Tensor checked_seed(std::string_view caller, const Tensor& output, Tensor seed) 
   return is_grad_enabled() && !seed.requires_grad() ? Tape::as_constant(seed) : seed;
 }
 
-// The nodes that lie on a path from one of `outputs` to one of `inputs`, the latter included.
-std::unordered_set<const Function*> nodes_between(const std::vector<Tensor>& outputs,
-                                                  const std::vector<Tensor>& inputs) {
-  std::unordered_set<const Function*> between;
-  int64_t earliest = INT64_MAX;
-  for (const Tensor& input : inputs) {
-    between.insert(input.impl().edge.node.get());
-    earliest = std::min(earliest, Tape::position(*input.impl().edge.node));
-  }
+// The nodes that `outputs` depend on, from the position `earliest` on, by position.
+std::map<int64_t, Function*> nodes_behind(const std::vector<Tensor>& outputs, int64_t earliest) {
   std::map<int64_t, Function*> reached;
   std::vector<Function*> unvisited;
   const auto reach = [&](const Edge& edge) {
@@ -81,7 +75,19 @@ std::unordered_set<const Function*> nodes_between(const std::vector<Tensor>& out
     unvisited.pop_back();
     for (const auto& input : Tape::inputs(*node)) reach(input.edge);
   }
-  for (const auto& [position, node] : reached) {
+  return reached;
+}
+
+// The nodes that lie on a path from one of `outputs` to one of `inputs`, the latter included.
+std::unordered_set<const Function*> nodes_between(const std::vector<Tensor>& outputs,
+                                                  const std::vector<Tensor>& inputs) {
+  std::unordered_set<const Function*> between;
+  int64_t earliest = INT64_MAX;
+  for (const Tensor& input : inputs) {
+    between.insert(input.impl().edge.node.get());
+    earliest = std::min(earliest, Tape::position(*input.impl().edge.node));
+  }
+  for (const auto& [position, node] : nodes_behind(outputs, earliest)) {
     for (const auto& input : Tape::inputs(*node)) {
       if (between.contains(input.edge.node.get())) between.insert(node);
     }
@@ -89,10 +95,35 @@ std::unordered_set<const Function*> nodes_between(const std::vector<Tensor>& out
   return between;
 }
 
+// A leaf's gradient is complete once backward has passed the first op that used it.
+struct Claim {
+  int64_t first_use;
+  std::shared_ptr<Function> leaf;
+};
+
+// The leaves that `watcher` claims, in order of their first use.
+std::vector<Claim> claims_of(LeafWatcher& watcher, const Tensor& output) {
+  std::vector<Claim> claims;
+  std::unordered_set<const Function*> seen;
+  const auto offer = [&](const Edge& edge, int64_t position) {
+    const Leaf* leaf = Leaf::at(edge);
+    if (leaf != nullptr && seen.insert(leaf).second && watcher.claims(*leaf)) {
+      claims.push_back({position, edge.node});
+    }
+  };
+  for (const auto& [position, node] : nodes_behind({output}, 0)) {
+    for (const auto& input : Tape::inputs(*node)) offer(input.edge, position);
+  }
+  offer(output.impl().edge, INT64_MAX);
+  return claims;
+}
+
 // Visits nodes from the latest to the earliest, so each has all its gradients when its turn comes.
 class Walk {
  public:
-  explicit Walk(const BackwardPass& pass) : pass_(pass), found_(pass.inputs.size()) {
+  Walk(const BackwardPass& pass, LeafWatcher* watcher)
+      : pass_(pass), watcher_(watcher), found_(pass.inputs.size()) {
+    if (watcher != nullptr) claims_ = claims_of(*watcher, pass.outputs[0]);
     if (pass.inputs.empty()) return;
     between_ = nodes_between(pass.outputs, pass.inputs);
     for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
@@ -113,7 +144,7 @@ class Walk {
   std::vector<Tensor> run() {
     // Leaves wait until the end, so that a pass that throws changes no gradient.
     std::vector<Pending> leaves;
-    while (!pending_.empty()) {
+    for (tell_watcher(); !pending_.empty(); tell_watcher()) {
       auto entry = pending_.extract(pending_.begin());
       Pending& next = entry.mapped();
       if (!is_wanted(next.node.get())) continue;
@@ -126,6 +157,7 @@ class Walk {
         leaves.push_back(std::move(next));
       }
     }
+    if (watcher_ != nullptr) watcher_->finish();
     for (Pending& leaf : leaves) {
       const Tape::Lock lock(*leaf.node);
       leaf.node->backward(leaf.grads);
@@ -149,6 +181,18 @@ class Walk {
 
   bool is_wanted(const Function* node) const {
     return node != nullptr && (pass_.inputs.empty() || between_.contains(node));
+  }
+
+  void tell_watcher() {
+    if (watcher_ == nullptr) return;
+    for (; !claims_.empty(); claims_.pop_back()) {
+      if (!pending_.empty() && pending_.begin()->first >= claims_.back().first_use) break;
+      Function& leaf = *claims_.back().leaf;
+      const auto entry = pending_.extract(Tape::position(leaf));
+      if (entry) run_hooks(leaf, entry.mapped().grads);
+      watcher_->take(leaf, entry ? entry.mapped().grads[0] : Tensor());
+    }
+    watcher_->op_done();
   }
 
   void collect(const Pending& pending) {
@@ -197,6 +241,8 @@ class Walk {
   }
 
   const BackwardPass& pass_;
+  LeafWatcher* watcher_;
+  std::vector<Claim> claims_;
   std::map<int64_t, Pending, std::greater<>, detail::Recycler<std::pair<const int64_t, Pending>>>
       pending_;
   std::unordered_set<const Function*> between_;
@@ -204,13 +250,8 @@ class Walk {
   std::vector<Tensor> found_;
 };
 
-}  // namespace
-
-Tensor unshared(Tensor grad) {
-  return TensorImpl::is_sole_owner(grad) ? std::move(grad) : apply<Clone>({grad});
-}
-
-std::vector<Tensor> run_backward_pass(std::string_view caller, const BackwardPass& pass) {
+std::vector<Tensor> run_pass(std::string_view caller, const BackwardPass& pass,
+                             LeafWatcher* watcher) {
   for (const Tensor& output : pass.outputs) {
     check(TensorImpl::current_edge(caller, output).node != nullptr,
           "{}: the tensor has no history; it was computed under NoGrad, or from tensors that do "
@@ -221,11 +262,25 @@ std::vector<Tensor> run_backward_pass(std::string_view caller, const BackwardPas
     check(pass.inputs[i].requires_grad(), "{}: input {} does not require a gradient", caller, i);
   }
   const GradMode mode(pass.create_graph);
-  Walk walk(pass);
+  Walk walk(pass, watcher);
   for (std::size_t i = 0; i < pass.outputs.size(); ++i) {
     walk.send(pass.outputs[i].impl().edge, checked_seed(caller, pass.outputs[i], pass.seeds[i]));
   }
   return walk.run();
+}
+
+}  // namespace
+
+Tensor unshared(Tensor grad) {
+  return TensorImpl::is_sole_owner(grad) ? std::move(grad) : apply<Clone>({grad});
+}
+
+std::vector<Tensor> run_backward_pass(std::string_view caller, const BackwardPass& pass) {
+  return run_pass(caller, pass, nullptr);
+}
+
+void run_watched_backward(const Tensor& output, const Tensor& seed, LeafWatcher& watcher) {
+  run_pass("backward", {.outputs = {output}, .seeds = {seed}, .inputs = {}}, &watcher);
 }
 
 }  // namespace spool

@@ -5,3 +5,6 @@ find_package(spool 0.1 REQUIRED)
 add_executable(outside main.cpp)
 target_link_libraries(outside PRIVATE spool::spool)
 target_compile_options(outside PRIVATE -Wall -Wextra -Werror)
+
+add_executable(outside_ranks ranks.cpp)
+target_link_libraries(outside_ranks PRIVATE spool::distributed)

@@ -1,0 +1,55 @@
+// Runs the cases in ranks/ as real MPI jobs.
+
+#include <doctest/doctest.h>
+
+#include <spool/train/internal/cores.hpp>
+
+#include "train/mpirun.hpp"
+
+using namespace spool;
+using namespace spool::test;
+
+namespace {
+
+Job run_on(int ranks, const std::string& flags) {
+  return Job(mpirun(ranks) + "'" SPOOL_RANKS "' " + flags);
+}
+
+}  // namespace
+
+TEST_CASE("2, 3 and 4 ranks agree with each other and with one process") {
+  for (const int ranks : {2, 3, 4}) {
+    const Job job = run_on(ranks, "--test-suite=agreeing");
+    INFO(job.output);
+    CHECK(job.succeeded);
+    CHECK(job.says("SUCCESS"));
+    CHECK(!job.says(" 0 passed"));
+  }
+}
+
+TEST_CASE("a rank that fails ends the job with a message") {
+  const std::pair<std::string, std::string_view> cases[] = {
+      {"exception", "the disk is on fire"},
+      {"kill", "signal 9"},
+      {"early exit", "rank 0 is starting backward, but rank 1 is exiting"},
+      {"exception while the others compute", "rank 1 ends the job"},
+      {"swallowed exception in backward", "no gradient has changed"}};
+  for (const auto& [name, message] : cases) {
+    const Job job = run_on(3, "'--test-case=" + name + "'");
+    INFO(job.output);
+    CHECK(!job.succeeded);
+    CHECK(job.says(message));
+    CHECK(!job.says("time limit"));
+  }
+}
+
+TEST_CASE("ranks share the cores of their host") {
+  const auto cores = static_cast<int>(distributed::own_placement().own.count());
+  const auto threads = [](const std::string& launch) {
+    const Job job("env -u OMP_NUM_THREADS " + launch + "'" SPOOL_RANKS "' --test-case=threads -m");
+    return std::stoi(job.output);
+  };
+  CHECK(threads(mpirun(2) + "--bind-to none ") == std::max(1, cores / 2));
+  CHECK(threads(mpirun(1)) >= cores);  // Open MPI binds it to one core.
+  CHECK(threads(mpirun(2) + "-x OMP_NUM_THREADS=3 ") == 3);
+}

@@ -1,0 +1,120 @@
+// spool::distributed on MPI, whose own errors end the job with a message.
+
+#include <mpi.h>
+
+#include <array>
+#include <cstdlib>
+#include <deque>
+#include <spool/core/internal/check.hpp>
+#include <spool/train/internal/cores.hpp>
+#include <spool/train/internal/ranks.hpp>
+
+namespace spool::distributed {
+namespace {
+
+// MPI counts in int, so a longer array takes several operations.
+constexpr int64_t kMostAtOnce = 1 << 30;
+
+MPI_Datatype type_of(DType dtype) {
+  if (dtype == DType::Float32) return MPI_FLOAT;
+  if (dtype == DType::Float64) return MPI_DOUBLE;
+  return dtype == DType::Int64 ? MPI_INT64_T : MPI_C_FLOAT_COMPLEX;
+}
+
+Share share_of_host() {
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  int index = 0;
+  int count = 0;
+  MPI_Comm_rank(host, &index);
+  MPI_Comm_size(host, &count);
+  std::vector<Placement> placements(count, own_placement());
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, placements.data(), sizeof(Placement), MPI_BYTE, host);
+  MPI_Comm_free(&host);
+  return share_of(placements, index);
+}
+
+class Mpi final : public Transport {
+ public:
+  Mpi() {
+    // Open MPI's default for few ranks sums up a tree and back, which takes twice as long as a
+    // ring. With many, Rabenseifner's algorithm needs fewer rounds, and each round needs a poll.
+    setenv("OMPI_MCA_coll_libnbc_iallreduce_algorithm", launched_ranks() < 4 ? "1" : "3", 0);
+    int threading = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (Queue& queue : queues_) MPI_Comm_dup(MPI_COMM_WORLD, &queue.communicator);
+    const Share share = share_of_host();
+    take(share);
+    shares_a_core = share.is_crowded;
+  }
+
+  void start_reduce(Lane lane, const Array& to, const Array& from, ReduceOp op) override {
+    MPI_Op combine = op == ReduceOp::Sum ? MPI_SUM : op == ReduceOp::Min ? MPI_MIN : MPI_MAX;
+    for (int64_t done = 0; done < to.numel(); done += kMostAtOnce) {
+      const int64_t offset = done * size_of(to.dtype());
+      MPI_Iallreduce(from.data() + offset, to.data() + offset,
+                     std::min(kMostAtOnce, to.numel() - done), type_of(to.dtype()), combine,
+                     queue(lane).communicator, queue(lane).add(to, from));
+    }
+  }
+
+  void start_broadcast(Lane lane, const Array& array, int root) override {
+    const int64_t bytes = array.numel() * size_of(array.dtype());
+    for (int64_t done = 0; done < bytes; done += kMostAtOnce) {
+      MPI_Ibcast(array.data() + done, std::min(kMostAtOnce, bytes - done), MPI_BYTE, root,
+                 queue(lane).communicator, queue(lane).add(array));
+    }
+  }
+
+  void start_gather(Lane lane, const Array& rows) override {
+    MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, rows.data(), rows.size(1), MPI_BYTE,
+                   queue(lane).communicator, queue(lane).add(rows));
+  }
+
+  bool poll(Lane lane) override {
+    for (auto& running = queue(lane).running; !running.empty(); running.pop_front()) {
+      int done = 0;
+      MPI_Test(&running.front().request, &done, MPI_STATUS_IGNORE);
+      if (done == 0) return false;
+    }
+    return true;
+  }
+
+  void close() override { MPI_Finalize(); }
+  void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
+
+ private:
+  struct Operation {
+    MPI_Request request;
+    std::array<Array, 2> arrays;
+  };
+  struct Queue {
+    MPI_Request* add(const Array& a, const Array& b = {}) {
+      return &running.emplace_back(Operation{MPI_REQUEST_NULL, {a, b}}).request;
+    }
+    MPI_Comm communicator = MPI_COMM_NULL;
+    std::deque<Operation> running;
+  };
+
+  Queue& queue(Lane lane) { return queues_[static_cast<int>(lane)]; }
+
+  std::array<Queue, 2> queues_;
+};
+
+}  // namespace
+
+void init() {
+  const int launched = launched_ranks();
+  if (launched == 0 || has_joined()) return;
+  int started = 0;
+  MPI_Initialized(&started);
+  check(started == 0, "distributed::init starts MPI itself; call it in place of MPI_Init");
+  join(*new Mpi);
+  check(world_size() >= launched,
+        "{} ranks were launched, but MPI finds {}. Under Slurm, use srun --mpi=pmix or mpirun",
+        launched, world_size());
+}
+
+}  // namespace spool::distributed
