@@ -1,7 +1,10 @@
 #include <limits>
 #include <span>
 #include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/conv/chunks.hpp>
+#include <spool/kernels/copy.hpp>
 #include <spool/kernels/pool.hpp>
+#include <spool/kernels/workspace.hpp>
 
 #define HWY_TARGET_INCLUDE "spool/kernels/pool.cpp"
 #include <spool/kernels/simd/each_target.hpp>
@@ -13,16 +16,24 @@ namespace {
 template <class T>
 using Position = hwy::MakeSigned<T>;
 
+template <class T>
+struct Tap {
+  int64_t offset;     // From a window's first element.
+  Position<T> pixel;  // From its first pixel.
+};
+
 // One output pixel and the input pixels under it.
+template <class T>
 struct Site {
-  int64_t y;                      // The output pixel's offset in y.
-  int64_t image;                  // The image's offset in x.
-  int64_t first;                  // The first input pixel, within the image.
-  std::span<const int64_t> taps;  // All of them, counted from the first.
-  int64_t divisor;
+  int64_t y;          // The output pixel's offset in y.
+  int64_t x;          // The window's offset in x.
+  Position<T> first;  // Its first pixel, within the image.
+  std::span<const Tap<T>> taps;
+  T divisor;
 };
 
 // Goes through the output by rows, of which a batch has N * depth * height.
+template <class T>
 class Sites {
  public:
   Sites(const PoolWindows& axes, int64_t channels) : axes_(axes), channels_(channels) {}
@@ -35,24 +46,31 @@ class Sites {
     return 2 * image_size() / channels_ * std::max<int64_t>(channels_, 32);
   }
 
+  // Calls `visit(site, channel, lanes)` for each vector of channels.
   template <class Visit>
-  HWY_FLATTEN void visit_rows(int64_t begin, int64_t end, Visit visit) const {
+  HWY_FLATTEN void visit_rows(int64_t begin, int64_t end, const Visit visit) const {
     const auto& [depth, height, width] = axes_;
-    std::vector<int64_t> taps;
+    const int64_t channels = channels_;
+    std::vector<Tap<T>> taps;
     std::array<int64_t, 3> listed{-1, -1, -1};
-    int64_t y = begin * std::ssize(width.windows) * channels_;
+    int64_t y = begin * std::ssize(width.windows) * channels;
     for (int64_t row = begin; row < end; ++row) {
       const PoolAxis::Window d = depth.windows[row % rows_per_image() / std::ssize(height.windows)];
       const PoolAxis::Window h = height.windows[row % std::ssize(height.windows)];
       const int64_t image = row / rows_per_image() * image_size();
       const int64_t row_start = (d.first * height.size + h.first) * width.size;
-      for (const PoolAxis::Window& w : width.windows) {
-        if (listed[0] != d.count || listed[1] != h.count || listed[2] != w.count) {
-          listed = {d.count, h.count, w.count};
+      for (auto w = width.windows.begin(), last = width.windows.end(); w != last;) {
+        if (listed[0] != d.count || listed[1] != h.count || listed[2] != w->count) {
+          listed = {d.count, h.count, w->count};
           list_taps(listed, taps);
         }
-        visit(Site{y, image, row_start + w.first, taps, d.divisor * h.divisor * w.divisor});
-        y += channels_;
+        const std::span<const Tap<T>> alike = taps;
+        for (const int64_t count = w->count; w != last && w->count == count; ++w, y += channels) {
+          const int64_t first = row_start + w->first;
+          const Site<T> site{y, image + first * channels, static_cast<Position<T>>(first), alike,
+                             static_cast<T>(d.divisor * h.divisor * w->divisor)};
+          for_lanes<T>(channels, [&](int64_t c, auto lanes) { visit(site, c, lanes); });
+        }
       }
     }
   }
@@ -77,13 +95,14 @@ class Sites {
   }
 
  private:
-  HWY_NOINLINE void list_taps(std::array<int64_t, 3> counts, std::vector<int64_t>& taps) const {
+  HWY_NOINLINE void list_taps(std::array<int64_t, 3> counts, std::vector<Tap<T>>& taps) const {
     taps.clear();
     for (int64_t d = 0; d < counts[0]; ++d) {
       for (int64_t h = 0; h < counts[1]; ++h) {
         const int64_t row = d * axes_[0].dilation * axes_[1].size + h * axes_[1].dilation;
         for (int64_t w = 0; w < counts[2]; ++w) {
-          taps.push_back(row * axes_[2].size + w * axes_[2].dilation);
+          const int64_t pixel = row * axes_[2].size + w * axes_[2].dilation;
+          taps.push_back({pixel * channels_, static_cast<Position<T>>(pixel)});
         }
       }
     }
@@ -93,11 +112,10 @@ class Sites {
   int64_t channels_;
 };
 
-// `value` in the lanes whose position is `pixel`, and zero in the others.
+// `value` in the lanes whose chosen pixel is this tap, and zero in the others.
 template <class T>
-HWY_INLINE Vec<T> where_chosen(Vec<Position<T>> chosen, int64_t pixel, Vec<T> value) {
-  const auto is_chosen = chosen == splat(static_cast<Position<T>>(pixel));
-  return hn::IfThenElseZero(hn::RebindMask(Tag<T>(), is_chosen), value);
+HWY_INLINE Vec<T> where_chosen(Vec<Position<T>> chosen, const Tap<T>& tap, Vec<T> value) {
+  return hn::IfThenElseZero(hn::RebindMask(Tag<T>(), chosen == splat(tap.pixel)), value);
 }
 
 }  // namespace
@@ -105,70 +123,64 @@ HWY_INLINE Vec<T> where_chosen(Vec<Position<T>> chosen, int64_t pixel, Vec<T> va
 template <class T>
 void max_pool(const Array& y, const Array& positions, const Array& x, const PoolWindows& windows) {
   using P = Position<T>;
-  const int64_t channels = x.size(1);
-  const auto visit = [channels, from = x.data<T>(), to = y.data<T>(),
-                      chosen = positions.data<P>()](const Site site) {
-    const T* window = from + site.image + site.first * channels;
-    for_lanes<T>(channels, [&](int64_t c, auto lanes) {
-      Vec<T> best = splat(-std::numeric_limits<T>::infinity());
-      Vec<P> best_tap = splat<P>(0);
-      for (const int64_t tap : site.taps) {
-        const Vec<T> value = load(window + tap * channels + c, lanes);
-        const auto better = hn::Or(value > best, hn::IsNaN(value));
-        best = hn::IfThenElse(better, value, best);
-        best_tap =
-            hn::IfThenElse(hn::RebindMask(Tag<P>(), better), splat(static_cast<P>(tap)), best_tap);
-      }
-      store(best, to + site.y + c, lanes);
-      if (chosen == nullptr) return;
-      store(best_tap + splat(static_cast<P>(site.first)), chosen + site.y + c, lanes);
-    });
+  const auto visit = [from = x.data<T>(), to = y.data<T>(), chosen = positions.data<P>()](
+                         const Site<T>& site, int64_t c, auto lanes) {
+    const T* window = from + site.x + c;
+    const bool is_empty = site.taps.empty();
+    Vec<T> best = is_empty ? splat(-std::numeric_limits<T>::infinity()) : load(window, lanes);
+    Vec<P> best_pixel = splat<P>(0);
+    for (const Tap<T>& tap : site.taps.subspan(is_empty ? 0 : 1)) {
+      const Vec<T> value = load(window + tap.offset, lanes);
+      const auto better = hn::Or(value > best, hn::IsNaN(value));
+      best = hn::IfThenElse(better, value, best);
+      best_pixel = hn::IfThenElse(hn::RebindMask(Tag<P>(), better), splat(tap.pixel), best_pixel);
+    }
+    store(best, to + site.y + c, lanes);
+    if (chosen != nullptr) store(best_pixel + splat(site.first), chosen + site.y + c, lanes);
   };
-  Sites(windows, channels).visit_in_parallel(x.size(0), visit);
+  Sites<T>(windows, x.size(1)).visit_in_parallel(x.size(0), visit);
 }
 
 template <class T>
 void pool_gather(const Array& y, const Array& x, const Array& positions,
                  const PoolWindows& windows) {
-  const int64_t channels = x.size(1);
-  const auto visit = [channels, from = x.data<T>(), to = y.data<T>(),
-                      chosen = positions.data<Position<T>>()](const Site site) {
-    for_lanes<T>(channels, [&](int64_t c, auto lanes) {
-      Vec<T> sum = splat<T>(0);
-      for (const int64_t tap : site.taps) {
-        const int64_t pixel = site.first + tap;
-        const Vec<T> value = load(from + site.image + pixel * channels + c, lanes);
-        sum = sum + (chosen == nullptr
-                         ? value
-                         : where_chosen<T>(load(chosen + site.y + c, lanes), pixel, value));
-      }
-      if (chosen == nullptr) sum = sum / splat(static_cast<T>(site.divisor));
-      store(sum, to + site.y + c, lanes);
-    });
+  const auto visit = [from = x.data<T>(), to = y.data<T>(), chosen = positions.data<Position<T>>()](
+                         const Site<T>& site, int64_t c, auto lanes) {
+    Vec<T> sum = splat<T>(0);
+    if (chosen == nullptr) {
+      for (const Tap<T>& tap : site.taps) sum = sum + load(from + site.x + tap.offset + c, lanes);
+      return store(sum / splat(site.divisor), to + site.y + c, lanes);
+    }
+    const auto target = load(chosen + site.y + c, lanes) - splat(site.first);
+    for (const Tap<T>& tap : site.taps) {
+      sum = sum + where_chosen(target, tap, load(from + site.x + tap.offset + c, lanes));
+    }
+    store(sum, to + site.y + c, lanes);
   };
-  Sites(windows, channels).visit_in_parallel(x.size(0), visit);
+  Sites<T>(windows, x.size(1)).visit_in_parallel(x.size(0), visit);
 }
 
 template <class T>
 void pool_scatter(const Array& x, const Array& y, const Array& positions,
                   const PoolWindows& windows) {
-  using P = Position<T>;
-  const int64_t channels = x.size(1);
-  const Sites sites(windows, channels);
+  const Sites<T> sites(windows, x.size(1));
   const bool accumulate = !sites.partition_input();
-  const auto visit = [channels, accumulate, from = y.data<T>(), to = x.data<T>(),
-                      chosen = positions.data<P>()](const Site site) {
-    for_lanes<T>(channels, [&](int64_t c, auto lanes) {
-      Vec<T> value = load(from + site.y + c, lanes);
-      if (chosen == nullptr) value = value / splat(static_cast<T>(site.divisor));
-      const Vec<P> target = chosen == nullptr ? splat<P>(0) : load(chosen + site.y + c, lanes);
-      for (const int64_t tap : site.taps) {
-        const int64_t pixel = site.first + tap;
-        T* at = to + site.image + pixel * channels + c;
-        const Vec<T> share = chosen == nullptr ? value : where_chosen<T>(target, pixel, value);
-        store(accumulate ? share + load(at, lanes) : share, at, lanes);
+  const auto visit = [accumulate, from = y.data<T>(), to = x.data<T>(),
+                      chosen = positions.data<Position<T>>()](const Site<T>& site, int64_t c,
+                                                              auto lanes) {
+    const auto spread = [&](const auto& share_of) {
+      T* const window = to + site.x + c;
+      for (const Tap<T>& tap : site.taps) {
+        T* at = window + tap.offset;
+        store(accumulate ? share_of(tap) + load(at, lanes) : share_of(tap), at, lanes);
       }
-    });
+    };
+    const Vec<T> value = load(from + site.y + c, lanes);
+    if (chosen == nullptr) {
+      return spread([share = value / splat(site.divisor)](const Tap<T>& /*tap*/) { return share; });
+    }
+    const auto target = load(chosen + site.y + c, lanes) - splat(site.first);
+    spread([&](const Tap<T>& tap) { return where_chosen(target, tap, value); });
   };
   if (!accumulate) return sites.visit_in_parallel(x.size(0), visit);
   // Windows may overlap within an image, so a task takes whole images.
@@ -184,18 +196,48 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spool::kernels {
 
+namespace {
+
+using Kernel = FunctionRef<void(const Array& to, const Array& from, const Array& positions)>;
+
+// The kernels above need channels-last memory. Other layouts get there and back a few images at a
+// time, within the cache.
+void through_channels_last(const Array& to, const Array& from, const Array& positions,
+                           Kernel kernel) {
+  if (to.numel() == 0) return;
+  const bool is_direct = to.has_strides(channels_last_strides(to.shape()));
+  const auto run = [&](int64_t begin, int64_t end) {
+    const Chunk chunk{0, begin, end - begin};
+    Workspace workspace;
+    const Array out = is_direct ? chunk.of(to) : workspace.images(chunk.of(to.shape()), to.dtype());
+    kernel(out, workspace.channels_last(chunk.of(from)), chunk.of(positions));
+    if (!is_direct) copy(chunk.of(to), out);
+  };
+  const int64_t images = to.size(0);
+  if (is_direct || images < 4) return run(0, images);
+  parallel_for(images, grain_for((to.numel() + from.numel()) / images), run);
+}
+
+}  // namespace
+
 void max_pool(const Array& y, const Array& positions, const Array& x, const PoolWindows& windows) {
-  if (y.numel() > 0) SPOOL_DISPATCH_REAL(x.dtype(), max_pool)(y, positions, x, windows);
+  through_channels_last(y, x, positions, [&](const Array& to, const Array& from, const Array& at) {
+    SPOOL_DISPATCH_REAL(x.dtype(), max_pool)(to, at, from, windows);
+  });
 }
 
 void pool_gather(const Array& y, const Array& x, const Array& positions,
                  const PoolWindows& windows) {
-  if (y.numel() > 0) SPOOL_DISPATCH_REAL(x.dtype(), pool_gather)(y, x, positions, windows);
+  through_channels_last(y, x, positions, [&](const Array& to, const Array& from, const Array& at) {
+    SPOOL_DISPATCH_REAL(x.dtype(), pool_gather)(to, from, at, windows);
+  });
 }
 
 void pool_scatter(const Array& x, const Array& y, const Array& positions,
                   const PoolWindows& windows) {
-  if (y.numel() > 0) SPOOL_DISPATCH_REAL(x.dtype(), pool_scatter)(x, y, positions, windows);
+  through_channels_last(x, y, positions, [&](const Array& to, const Array& from, const Array& at) {
+    SPOOL_DISPATCH_REAL(x.dtype(), pool_scatter)(to, from, at, windows);
+  });
 }
 
 }  // namespace spool::kernels

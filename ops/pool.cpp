@@ -16,11 +16,22 @@ struct PoolPlan {
         row_major(x.is_contiguous() && !x.array().has_strides(channels_last_strides(x.shape()))),
         windows(std::move(windows)) {}
 
-  static Array buffer(const Shape& shape, DType dtype) {
-    return Array::empty(shape, channels_last_strides(shape), dtype);
+  Array empty(const Shape& shape, DType dtype) const {
+    return row_major ? Array::empty(shape, dtype)
+                     : Array::empty(shape, channels_last_strides(shape), dtype);
   }
-  Tensor in_input_layout(const Array& result) const {
-    return Tensor(row_major ? kernels::contiguous(result) : result);
+
+  // Row-major planes are independent, so the kernels get them one vector's worth to an image.
+  Shape regrouped(const Shape& shape) const {
+    constexpr int64_t kLanes = 16;
+    const int64_t planes = shape[0] * shape[1];
+    if (!row_major || planes % kLanes != 0) return shape;
+    return shape.replaced(0, planes / kLanes).replaced(1, kLanes);
+  }
+  Array regrouped(const Array& x) const {
+    const Shape shape = regrouped(x.shape());
+    if (shape == x.shape()) return x;
+    return kernels::contiguous(x).view(shape, contiguous_strides(shape));
   }
 
   std::string_view name;
@@ -37,11 +48,11 @@ struct LinearPool final : Function {
   LinearPool(SharedPlan plan, bool adjoint)
       : Function(plan->name), plan(std::move(plan)), adjoint(adjoint) {}
   Tensors forward(const Tensors& in) override {
-    const Array out = PoolPlan::buffer(adjoint ? plan->x_shape : plan->y_shape, in[0].dtype());
+    const Array out = plan->empty(adjoint ? plan->x_shape : plan->y_shape, in[0].dtype());
     (adjoint ? kernels::pool_scatter : kernels::pool_gather)(
-        out, kernels::channels_last(in[0].array()), array_or_none(in[1]), plan->windows);
+        plan->regrouped(out), plan->regrouped(in[0].array()), array_or_none(in[1]), plan->windows);
     save(in[1]);
-    return {plan->in_input_layout(out)};
+    return {Tensor(out)};
   }
   Tensors backward(const Tensors& grads) override {
     return {apply<LinearPool>({grads[0], saved(0)}, plan, !adjoint)};
@@ -57,15 +68,18 @@ struct MaxPool final : Function {
       : Function(plan->name), plan(std::move(plan)), with_indices(with_indices) {}
   Tensors forward(const Tensors& in) override {
     const DType dtype = in[0].dtype();
-    const DType index = kernels::position_type(dtype);
-    const Array y = PoolPlan::buffer(plan->y_shape, dtype);
+    const Array y = plan->empty(plan->y_shape, dtype);
+    const Shape shape = plan->regrouped(y.shape());
     const Array positions =
-        is_recorded() || with_indices ? PoolPlan::buffer(plan->y_shape, index) : Array();
-    kernels::max_pool(y, positions, kernels::channels_last(in[0].array()), plan->windows);
+        is_recorded() || with_indices
+            ? Array::empty(shape, channels_last_strides(shape), kernels::position_type(dtype))
+            : Array();
+    kernels::max_pool(plan->regrouped(y), positions, plan->regrouped(in[0].array()), plan->windows);
     save(Tensor(positions));
-    if (!with_indices) return {plan->in_input_layout(y)};
-    return {plan->in_input_layout(y),
-            plan->in_input_layout(kernels::with_dtype(positions, DType::Int64))};
+    if (!with_indices) return {Tensor(y)};
+    const Array indices = plan->empty(y.shape(), DType::Int64);
+    kernels::copy(plan->regrouped(indices), positions);
+    return {Tensor(y), Tensor(indices)};
   }
   Tensors backward(const Tensors& grads) override {
     return {apply<LinearPool>({grads[0], saved(0)}, plan, true)};
