@@ -9,6 +9,7 @@
 
 #define HWY_TARGET_INCLUDE "spool/kernels/batch_norm.cpp"
 #include <spool/kernels/simd/each_target.hpp>
+#include <spool/kernels/simd/streaming.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -19,9 +20,10 @@ struct Pair {
   V first, second;
 };
 
-// Sees either layout as a matrix in which every column belongs to one channel: a row is
-// [repeats, channels, inner]. Per-channel numbers are spelled out per column, and from there on the
-// layout no longer matters.
+// Sees either layout as matrices in which every column belongs to one channel, and has per-channel
+// numbers spelled out per column. From there on the layout no longer matters. Mostly there is one
+// matrix, whose row is [repeats, channels, inner]. But a large row-major plane is a matrix of its
+// own, one vector wide.
 //
 // A pass gives `at_column(column, lanes)`, which loads the numbers for one vector of columns and
 // returns the function of an element's offset to run on a few rows there.
@@ -34,10 +36,16 @@ class Columns {
       inner_ = x.numel() / x.size(0) / channels_;
     }
     rows_ = x.numel() / (channels_ * inner_);
+    if (inner_ >= kStrip) {
+      plane_ = std::exchange(inner_, kLanes<T>);
+      bands_ = rows_ * ceil_div(plane_, kSegment);
+      return;
+    }
     for (; cols() < kStrip && cols() % kLanes<T> != 0 && rows_ % 2 == 0; rows_ /= 2) repeats_ *= 2;
     // Long enough to be worth a task, and short enough to sum accurately.
     const int64_t worthwhile = grain_for(std::min(cols(), kStrip));
     block_rows_ = round_up(std::min<int64_t>(std::max(worthwhile, rows_ / 64), 4096), kRowsAtOnce);
+    bands_ = ceil_div(rows_, block_rows_);
   }
 
   // The result lives as long as this does.
@@ -56,15 +64,10 @@ class Columns {
 
   template <class AtColumn>
   void for_each(AtColumn at_column) const {
-    for_each_block([&](int64_t row, int64_t end, int64_t col, int64_t width) {
-      const AtColumn local = at_column;
-      for (const int64_t step = cols(); row < end; row += kRowsAtOnce) {
-        const int64_t rows = std::min(kRowsAtOnce, end - row);
-        for_lanes<T>(width, [&](int64_t i, auto lanes) {
-          const auto visit = local(col + i, lanes);
-          for (int64_t r = 0; r < rows; ++r) visit((row + r) * step + col + i);
-        });
-      }
+    for_each_block([&](const Block block) {
+      block.for_each([at_column](int64_t col, auto lanes, const auto& for_rows) {
+        for_rows(at_column(col, lanes));
+      });
     });
   }
 
@@ -72,52 +75,85 @@ class Columns {
   template <class AtColumn>
   ChannelSums sum(AtColumn at_column) const {
     Workspace workspace;
-    const Array partials = workspace.empty(
-        {ceil_div(rows_, block_rows_), 2, repeats_, channels_, inner_}, dtype_of<T>);
-    for_each_block([&](int64_t row, int64_t end, int64_t col, int64_t width) {
-      const AtColumn local = at_column;
-      const int64_t step = cols();
-      T* const firsts = partials.data<T>() + row / block_rows_ * 2 * step + col;
-      T* const seconds = firsts + step;
-      std::fill_n(firsts, width, 0);
-      std::fill_n(seconds, width, 0);
-      for (; row < end; row += kRowsAtOnce) {
-        const int64_t rows = std::min(kRowsAtOnce, end - row);
-        for_lanes<T>(width, [&](int64_t i, auto lanes) {
-          const auto terms = local(col + i, lanes);
-          Vec<T> first = splat<T>(0);
-          Vec<T> second = splat<T>(0);
-          for (int64_t r = 0; r < rows; ++r) {
-            const auto [a, b] = terms((row + r) * step + col + i);
-            first = first + a;
-            second = hn::MulAdd(a, b, second);
-          }
-          store(first + load(firsts + i, lanes), firsts + i, lanes);
-          store(second + load(seconds + i, lanes), seconds + i, lanes);
-        });
+    const Array partials = workspace.empty({bands_, 2, repeats_, channels_, inner_}, dtype_of<T>);
+    for_each_block([&](const Block block) {
+      T* const firsts = partials.data<T>() + block.band * 2 * cols();
+      T* const seconds = firsts + cols();
+      if (block.opens_band) {
+        std::fill_n(firsts + block.col, block.width, 0);
+        std::fill_n(seconds + block.col, block.width, 0);
       }
+      block.for_each([=](int64_t col, auto lanes, const auto& for_rows) {
+        Vec<T> first = splat<T>(0);
+        Vec<T> second = splat<T>(0);
+        for_rows([&, terms = at_column(col, lanes)](int64_t i) {
+          const auto [a, b] = terms(i);
+          first = first + a;
+          second = hn::MulAdd(a, b, second);
+        });
+        store(first + load(firsts + col, lanes), firsts + col, lanes);
+        store(second + load(seconds + col, lanes), seconds + col, lanes);
+      });
     });
-    return by_channel(is_inside_piece() ? partials : reduce(Fold::Sum, partials, {0, 2, 4}));
+    const bool are_few = is_inside_piece() || partials.numel() <= 4096;
+    return by_channel(are_few ? partials : reduce(Fold::Sum, partials, {0, 2, 4}));
   }
 
  private:
   static constexpr int64_t kStrip = 256;
+  static constexpr int64_t kSegment = 32768;  // Of a plane.
   static constexpr int64_t kRowsAtOnce = 8;
+
+  // Part of a matrix. The blocks of one band have their sums added up together.
+  struct Block {
+    int64_t first, rows, step, col, width, band;
+    bool opens_band = true;
+
+    // Calls `visit(column, lanes, for_rows)` on a few rows at a time, so memory is read in order.
+    template <class Visit>
+    HWY_FLATTEN void for_each(const Visit visit) const {
+      for (int64_t row = 0; row < rows; row += kRowsAtOnce) {
+        const int64_t count = std::min(kRowsAtOnce, rows - row);
+        for_lanes<T>(width, [&](int64_t i, auto lanes) {
+          visit(col + i, lanes, [&](const auto& at_element) {
+            for (int64_t r = 0; r < count; ++r) at_element(first + (row + r) * step + i);
+          });
+        });
+      }
+    }
+  };
 
   int64_t cols() const { return repeats_ * channels_ * inner_; }
 
-  template <class Visit>
-  void for_each_block(const Visit& visit) const {
-    const int64_t strips = ceil_div(cols(), kStrip);
-    const int64_t cost = std::min(rows_, block_rows_) * std::min(cols(), kStrip);
-    parallel_for(
-        ceil_div(rows_, block_rows_) * strips, grain_for(cost), [&](int64_t begin, int64_t end) {
-          for (int64_t block = begin; block < end; ++block) {
-            const int64_t row = block / strips * block_rows_;
-            const int64_t col = block % strips * kStrip;
-            visit(row, std::min(row + block_rows_, rows_), col, std::min(kStrip, cols() - col));
-          }
-        });
+  void for_each_block(FunctionRef<void(Block)> visit) const {
+    const int64_t width = plane_ > 0 ? inner_ : kStrip;
+    const int64_t strips = ceil_div(cols(), width);
+    const int64_t cost = plane_ > 0 ? std::min(plane_, kSegment)
+                                    : std::min(rows_, block_rows_) * std::min(cols(), kStrip);
+    parallel_for(bands_ * strips, grain_for(cost), [&](int64_t begin, int64_t end) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t band = task / strips;
+        if (plane_ > 0) {
+          visit_plane(band, task % strips, visit);
+          continue;
+        }
+        const int64_t row = band * block_rows_;
+        const int64_t col = task % strips * kStrip;
+        visit({row * cols() + col, std::min(block_rows_, rows_ - row), cols(), col,
+               std::min(kStrip, cols() - col), band});
+      }
+    });
+  }
+
+  // A band is one segment of each of an image's planes.
+  void visit_plane(int64_t band, int64_t channel, FunctionRef<void(Block)> visit) const {
+    const int64_t segments = bands_ / rows_;
+    const int64_t start = band % segments * kSegment;
+    const int64_t length = std::min(kSegment, plane_ - start);
+    const int64_t rest = length % inner_;
+    const int64_t first = (band / segments * channels_ + channel) * plane_ + start;
+    visit({first, length / inner_, inner_, channel * inner_, inner_, band});
+    if (rest > 0) visit({first + length - rest, 1, 0, channel * inner_, rest, band, false});
   }
 
   // From a row-major [blocks, 2, repeats, channels, inner].
@@ -140,19 +176,11 @@ class Columns {
   int64_t rows_ = 0;
   int64_t repeats_ = 1;
   int64_t inner_ = 1;
+  int64_t plane_ = 0;  // If planes are matrices, their size. Rows then count images.
   int64_t block_rows_ = 1;
+  int64_t bands_ = 0;
   SmallVector<std::unique_ptr<T[]>, 5> spelled_;
 };
-
-// A load from an array that is read in order and is too large for the cache. The hardware's own
-// prefetching does not run far enough ahead of these loops.
-template <class T>
-HWY_INLINE Vec<T> load_ahead(const T* from, auto lanes) {
-  // An integer, since the address may lie past the end of the array.
-  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(from) + 8192;
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
-  return load(from, lanes);
-}
 
 // A ChannelAffine, for one vector of columns.
 template <class V>
@@ -206,7 +234,7 @@ void normalize_channels(const Array& y, const Array& x, const ChannelAffine& aff
     return [=, f = affines.at(c, lanes)](int64_t i) {
       Vec<T> value = f.output(load_ahead(x + i, lanes) - f.center);
       if (addend != nullptr) value = value + load_ahead(addend + i, lanes);
-      store(f.relu ? rectified(value) : value, y + i, lanes);
+      store_ahead(f.relu ? rectified(value) : value, y + i, lanes);
     };
   });
 }
@@ -236,7 +264,7 @@ void normalize_channels_backward(const Array& grad_x, const Array& grad_y, const
             slope = load(slopes + c, lanes)](int64_t i) {
       const Vec<T> centered = load_ahead(x + i, lanes) - f.center;
       const Vec<T> grad = f.before_relu(load_ahead(grad_y + i, lanes), centered);
-      store(hn::NegMulAdd(centered, slope, grad - offset) * f.scale, grad_x + i, lanes);
+      store_ahead(hn::NegMulAdd(centered, slope, grad - offset) * f.scale, grad_x + i, lanes);
     };
   });
 }

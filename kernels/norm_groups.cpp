@@ -5,6 +5,7 @@
 #define HWY_TARGET_INCLUDE "spool/kernels/norm_groups.cpp"
 #include <spool/kernels/simd/each_target.hpp>
 #include <spool/kernels/simd/row_sum.hpp>
+#include <spool/kernels/simd/streaming.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -133,7 +134,7 @@ void measure_groups(Standardizer<T>* statistics, const Block<T> block, const T* 
   bool accurate = false;
   for (int pass = 0; pass < 2 && !accurate; ++pass) {
     block.sum(sums, [=](int64_t i, auto lanes, auto own) {
-      const Vec<T> deviation = load(x + i, lanes) - own(center);
+      const Vec<T> deviation = load_ahead(x + i, lanes) - own(center);
       return WeightedTerm<T>{deviation, deviation};
     });
     accurate = true;
@@ -169,7 +170,7 @@ void normalize_groups(const Array& y, const Norm& norm, const Array& bias, doubl
       shift[c] = shift[c] * scale[c] + biases[c];
     }
     block.for_each([=, to = block.elements(y)](int64_t i, auto lanes, auto own) {
-      store(hn::MulAdd(load(x + i, lanes) - own(center), own(scale), own(shift)), to + i, lanes);
+      store_ahead(hn::MulAdd(load_ahead(x + i, lanes) - own(center), own(scale), own(shift)), to + i, lanes);
     });
   });
 }
@@ -191,7 +192,7 @@ Array normalize_groups_backward(const Array& grad_x, const Array& grad_y, const 
       block.spread(center, group, statistics[group].center);
     }
     block.sum(sums, [=](int64_t i, auto lanes, auto own) {
-      return WeightedTerm<T>{load(from + i, lanes), load(x + i, lanes) - own(center)};
+      return WeightedTerm<T>{load_ahead(from + i, lanes), load_ahead(x + i, lanes) - own(center)};
     });
     for (int64_t group = 0; group < block.groups; ++group) {
       const Standardizer<T> by = statistics[group];
@@ -207,8 +208,8 @@ Array normalize_groups_backward(const Array& grad_x, const Array& grad_y, const 
       block.spread(offset, group, means.weighted * by.scale * by.residual - means.plain);
     }
     block.for_each([=, to = block.elements(grad_x)](int64_t i, auto lanes, auto own) {
-      const Vec<T> indirect = hn::MulAdd(load(x + i, lanes) - own(center), own(slope), own(offset));
-      store(hn::MulAdd(load(from + i, lanes), own(scale), indirect), to + i, lanes);
+      const Vec<T> indirect = hn::MulAdd(load_ahead(x + i, lanes) - own(center), own(slope), own(offset));
+      store_ahead(hn::MulAdd(load_ahead(from + i, lanes), own(scale), indirect), to + i, lanes);
     });
   });
   return parts.transposed(0, 1);

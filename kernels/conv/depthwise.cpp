@@ -8,6 +8,7 @@
 
 #define HWY_TARGET_INCLUDE "spool/kernels/conv/depthwise.cpp"
 #include <spool/kernels/simd/each_target.hpp>
+#include <spool/kernels/simd/streaming.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE::depthwise {
@@ -65,6 +66,7 @@ template <class T>
 HWY_NOINLINE HWY_FLATTEN void filter(const Block& block, T* to, const T* from, int64_t channels,
                                      const T* weight, const T* bias, bool relu) {
   const std::span taps = block.taps;
+  const int64_t furthest = taps.empty() ? 0 : std::max(taps.front().offset, taps.back().offset);
   for (int64_t first = 0, count = block.count; first < count; first += kPixels) {
     int64_t windows[kPixels];
     std::copy_n(block.windows + first, kPixels, windows);
@@ -81,7 +83,8 @@ HWY_NOINLINE HWY_FLATTEN void filter(const Block& block, T* to, const T* from, i
       }
       SPOOL_UNROLL
       for (int i = 0; i < kPixels; ++i) {
-        store(relu ? rectified(sums[i]) : sums[i], to + block.pixels[first + i] + c, lanes);
+        fetch_beyond(from + furthest + windows[i] + c);
+        store_ahead(relu ? rectified(sums[i]) : sums[i], to + block.pixels[first + i] + c, lanes);
       }
     });
   }

@@ -9,6 +9,7 @@
 #include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/plane.hpp>
+#include <spool/kernels/product/dots.hpp>
 #include <spool/kernels/random.hpp>
 #include <spool/kernels/reduce.hpp>
 #include <spool/kernels/sequence/attention.hpp>
@@ -89,7 +90,11 @@ struct ScoreTiling {
   // The masked scores from key `first` on, in `to`.
   ScoreTile<T> score(T* to, const T* queries, const Block& block, int64_t first) const {
     const ScoreTile<T> tile{to, std::min(tile_keys, block.keys - first), width};
-    times_keys(to, key.at(block.head, first), queries, width, {tile.keys, width, key.cols});
+    if (block.count <= kMostDotRows && query.col_stride == 1 && key.col_stride == 1) {
+      score_few(tile, block, first);
+    } else {
+      times_keys(to, key.at(block.head, first), queries, width, {tile.keys, width, key.cols});
+    }
     if (job.mask.defined()) {
       const Scratch<T> addends(tile.keys * width);
       copy_plane(Plane::of(addends.data(), width),
@@ -98,6 +103,17 @@ struct ScoreTiling {
     }
     if (job.causal) softmax.hide_future(tile, first - block.first);
     return tile;
+  }
+
+  // So few queries, as in sampling, would leave most of the micro-kernel's lanes idle.
+  void score_few(ScoreTile<T> tile, const Block& block, int64_t first) const {
+    const auto rows = [&](const Matrices<T>& x, int64_t row, int64_t count) {
+      return Array::borrow(x.at(block.head, row), {count, x.cols}, {x.row_stride, 1}, dtype_of<T>);
+    };
+    std::fill_n(tile.data, tile.keys * width, 0);
+    dot_rows(Array::borrow(tile.data, {block.count, tile.keys}, {1, width}, dtype_of<T>),
+             rows(query, block.first, block.count), rows(key, first, tile.keys));
+    softmax.scale(tile, static_cast<T>(job.scale));
   }
 
   // The tile after dropout, which is put in `room` if there is any. Each tile has its own stream.
