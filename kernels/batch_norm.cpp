@@ -36,7 +36,7 @@ class Columns {
       inner_ = x.numel() / x.size(0) / channels_;
     }
     rows_ = x.numel() / (channels_ * inner_);
-    if (inner_ >= kStrip) {
+    if (inner_ >= kRowsAtOnce * kLanes<T> && cols() > kLongestRow) {
       plane_ = std::exchange(inner_, kLanes<T>);
       bands_ = rows_ * ceil_div(plane_, kSegment);
       return;
@@ -101,7 +101,8 @@ class Columns {
 
  private:
   static constexpr int64_t kStrip = 256;
-  static constexpr int64_t kSegment = 32768;  // Of a plane.
+  static constexpr int64_t kLongestRow = 16384;  // That is quick to spell out.
+  static constexpr int64_t kSegment = 32768;     // Of a plane.
   static constexpr int64_t kRowsAtOnce = 8;
 
   // Part of a matrix. The blocks of one band have their sums added up together.

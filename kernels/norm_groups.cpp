@@ -170,7 +170,8 @@ void normalize_groups(const Array& y, const Norm& norm, const Array& bias, doubl
       shift[c] = shift[c] * scale[c] + biases[c];
     }
     block.for_each([=, to = block.elements(y)](int64_t i, auto lanes, auto own) {
-      store_ahead(hn::MulAdd(load_ahead(x + i, lanes) - own(center), own(scale), own(shift)), to + i, lanes);
+      store_ahead(hn::MulAdd(load_ahead(x + i, lanes) - own(center), own(scale), own(shift)),
+                  to + i, lanes);
     });
   });
 }
@@ -208,7 +209,8 @@ Array normalize_groups_backward(const Array& grad_x, const Array& grad_y, const 
       block.spread(offset, group, means.weighted * by.scale * by.residual - means.plain);
     }
     block.for_each([=, to = block.elements(grad_x)](int64_t i, auto lanes, auto own) {
-      const Vec<T> indirect = hn::MulAdd(load_ahead(x + i, lanes) - own(center), own(slope), own(offset));
+      const Vec<T> indirect =
+          hn::MulAdd(load_ahead(x + i, lanes) - own(center), own(slope), own(offset));
       store_ahead(hn::MulAdd(load_ahead(from + i, lanes), own(scale), indirect), to + i, lanes);
     });
   });

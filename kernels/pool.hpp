@@ -31,8 +31,9 @@ constexpr DType position_type(DType values) {
   return values == DType::Float32 ? DType::Int32 : DType::Int64;
 }
 
-// x and y are [N, C, ...] in float32 or float64, and fastest if channels-last. `positions` is shaped
-// like y and channels-last, and holds flat indices into one image's pixels, as position_type().
+// x and y are [N, C, ...] in float32 or float64, and fastest if channels-last. `positions` is
+// shaped like y and channels-last, and holds flat indices into one image's pixels, as
+// position_type().
 
 /// y = each window's maximum, or NaN if it has one. `positions`, if defined, is set to where.
 void max_pool(const Array& y, const Array& positions, const Array& x, const PoolWindows& windows);
