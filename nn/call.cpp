@@ -1,5 +1,7 @@
+#include <optional>
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/check.hpp>
+#include <spool/nn/internal/strays.hpp>
 #include <spool/nn/internal/tree.hpp>
 #include <spool/nn/sequential.hpp>
 #include <spool/ops/activation.hpp>
@@ -16,6 +18,9 @@ thread_local struct {
   std::weak_ptr<Usage> usage;
   const std::type_info* type = nullptr;
 } bare_model;
+
+// If the outermost call is to have its graph searched for stray layers, where that graph starts.
+thread_local std::optional<int64_t> vetting_from;
 
 // An error that already says where it happened.
 struct PlacedError : Error {
@@ -45,10 +50,7 @@ bool lacks_trainer(const Tensor& parameter) {
 struct RefuseGradient final : Function {
   RefuseGradient(std::vector<Tensor> parameters, const std::type_info& layer,
                  const std::type_info& owner)
-      : Function("unregistered_layer"),
-        parameters(std::move(parameters)),
-        layer(layer),
-        owner(owner) {}
+      : Function(kStrayGuard), parameters(std::move(parameters)), layer(layer), owner(owner) {}
   Tensors forward(const Tensors& inputs) override { return inputs; }
   Tensors backward(const Tensors& grads) override {
     if (!std::ranges::all_of(parameters, lacks_trainer)) return grads;
@@ -63,11 +65,23 @@ struct RefuseGradient final : Function {
   const std::type_info& owner;
 };
 
+void refuse_gradients(Tensors& outputs, const Module& layer, const std::type_info& owner) {
+  for (Tensor& output : outputs) {
+    if (!output.requires_grad()) continue;
+    output = apply<RefuseGradient>({output}, unfrozen_parameters(layer), typeid(layer), owner);
+  }
+}
+
 }  // namespace
 
 Call::Call(Module& module) : module_(module), outer_(innermost), is_plain_(!module.has_hooks()) {
   const bool is_child = outer_ != nullptr && module.parent_ == &outer_->module_;
   if (!is_child && module.training_) look_for_owner();
+  if (outer_ == nullptr) {
+    const bool vets = module.training_ && !module.usage_->is_vetted && is_grad_enabled();
+    vetting_from = vets ? std::optional(tape_position()) : std::nullopt;
+    is_plain_ = is_plain_ && !vets;
+  }
   innermost = this;
 }
 
@@ -98,11 +112,11 @@ void Call::look_for_owner() {
   }
 
   const std::vector<Tensor> parameters = unfrozen_parameters(module_);
-  if (parameters.empty()) return;
-  if (std::ranges::all_of(parameters, lacks_trainer)) {
+  if (!parameters.empty() && std::ranges::all_of(parameters, lacks_trainer)) {
     owner_ = caller != nullptr ? &typeid(*caller) : bare_model.type;
     is_plain_ = false;
-  } else if (caller != nullptr && owner->serial < root.usage_->serial) {
+  } else if (caller != nullptr && owner->serial < root.usage_->serial &&
+             !module_.parameters().empty()) {
     owner->unregistered = &typeid(module_);
   }
 }
@@ -121,12 +135,19 @@ void Call::after(const Tensors& inputs, Tensors& outputs) const {
     check(outputs.size() == count, "a forward hook turned {} outputs into {}", count,
           outputs.size());
   }
-  if (owner_ == nullptr) return;
-  const std::vector<Tensor> parameters = unfrozen_parameters(module_);
-  for (Tensor& output : outputs) {
-    if (!output.requires_grad()) continue;
-    output = apply<RefuseGradient>({output}, parameters, typeid(module_), *owner_);
+  if (owner_ != nullptr) refuse_gradients(outputs, module_, *owner_);
+  if (outer_ != nullptr || !vetting_from) return;
+
+  bool is_vetted = true;
+  for (const Module* stray : find_strays(Tree::root(module_), *vetting_from, inputs, outputs)) {
+    if (std::ranges::all_of(unfrozen_parameters(*stray), lacks_trainer)) {
+      if (std::exchange(is_vetted, false)) refuse_gradients(outputs, *stray, typeid(module_));
+    } else if (module_.usage_->serial < Tree::root(*stray).usage_->serial) {
+      const std::type_info* none = nullptr;
+      module_.usage_->unregistered.compare_exchange_strong(none, &typeid(*stray));
+    }
   }
+  module_.usage_->is_vetted = is_vetted;
 }
 
 void Call::rethrow(const Error& error) const {

@@ -80,8 +80,10 @@ void detail::replace_elements(const Tensor& tensor, Array elements, bool require
   impl.array = std::move(elements);
   impl.edge = impl.frozen = {};
   impl.base = Tensor();
-  if (Leaf::at(old) != nullptr) {
-    Tape::hooks(*tensor.set_requires_grad().impl().edge.node) = Tape::hooks(*old.node);
+  if (Leaf* before = Leaf::at(old)) {
+    Leaf& after = *Leaf::at(tensor.set_requires_grad().impl().edge);
+    Tape::hooks(after) = Tape::hooks(*before);
+    after.owner = before->owner;
   }
   tensor.set_requires_grad(requires_grad);
 }
@@ -106,6 +108,7 @@ const Module& Tree::root(const Module& module) {
 
 Module::Module() : usage_(std::make_shared<detail::Usage>()) {
   static std::atomic<int64_t> constructed = 0;
+  usage_->module = this;
   usage_->serial = constructed++;
 }
 
@@ -124,6 +127,7 @@ void Module::take(Module& other) {
   entries_ = std::move(other.entries_);
   hooks_ = std::move(other.hooks_);
   usage_.swap(other.usage_);
+  std::swap(usage_->module, other.usage_->module);
   training_ = other.training_;
   for (const Child& child : children_) child.module->parent_ = this;
   for (const auto& hook : hooks_) hook->module = this;
@@ -143,6 +147,7 @@ Tensor& Module::add(std::string name, Kind kind, Tensor value) {
         name);
   if (kind == Kind::Parameter && value.defined()) {
     value.set_requires_grad().impl().was_trainable = true;
+    Leaf::at(value.impl().edge)->owner = usage_;
   }
   entries_.push_back({std::move(name), kind, std::move(value)});
   return entries_.back().tensor;
@@ -255,7 +260,7 @@ StateDict Module::state_dict() const {
     if (omitted == nullptr) continue;
     // Not an error, which would lose the rest of a trained model too.
     log_message(LogLevel::Warning,
-                "{} trains a {} that it has not registered, so its state leaves that out",
+                "{} uses a {} that it has not registered, so its state leaves that out",
                 module->type_name(), detail::name_of(*omitted));
   }
   return Tree::state(*this);

@@ -51,6 +51,8 @@ class Leaf final : public Function {
   Tensors backward(const Tensors& grads) override;
 
   Tensor grad;
+  /// For a parameter, something by which its module recognises it.
+  std::weak_ptr<const void> owner;
 
  private:
   Strides strides_;  // The gradient is laid out like its tensor, so optimizers walk both as one.

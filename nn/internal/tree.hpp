@@ -14,11 +14,14 @@ struct Hook {
 
 /// What the search for unregistered layers knows about a module. It goes along when that moves.
 struct Usage {
+  const Module* module = nullptr;
   /// Counts up as modules are constructed, so a member's is above that of the module around it.
   int64_t serial = 0;
   /// Whether it has been trained through operator(), as opposed to a bare forward().
   std::atomic<bool> was_called = false;
-  /// A layer that it calls, that looks like its member and is trained, but is not registered.
+  /// Whether it has recorded a graph without a stray layer that lacks an optimizer.
+  std::atomic<bool> is_vetted = false;
+  /// A layer that it uses and that looks like its member, but is not registered.
   std::atomic<const std::type_info*> unregistered = nullptr;
 };
 

@@ -63,6 +63,27 @@ TEST_CASE("so is one that a bare forward() calls") {
   check_error([&] { sum(net.forward(ones({1, 2}))).backward(); }, {"PlainMember", "Linear"});
 }
 
+TEST_CASE("so is one that is never called, but reached through forward() or its weight") {
+  struct Indirect : nn::Layer {
+    nn::Linear& registered = child("registered", nn::Linear(2, 2));
+    nn::Linear forgotten{2, 2};
+    bool by_weight = false;
+    Tensor forward(const Tensor& x) override {
+      return by_weight ? linear(registered(x), forgotten.weight) : forgotten.forward(registered(x));
+    }
+  };
+  for (const bool by_weight : {false, true}) {
+    Indirect made;
+    made.by_weight = by_weight;
+    nn::Sequential net{nn::Tanh(), std::move(made)};
+    const optim::SGD sgd(net.parameters());
+    net(ones({1, 2}));  // A first call that no backward follows.
+    check_error([&] { learn(net); }, {"Linear", "not registered"});
+    const optim::SGD apart(net.at<Indirect>(1).forgotten.parameters());
+    CHECK_NOTHROW(learn(net));
+  }
+}
+
 TEST_CASE("so is a dropout layer that eval() could not reach") {
   struct Noisy : nn::Layer {
     nn::ReLU harmless;
@@ -78,7 +99,7 @@ TEST_CASE("a plain member with an optimizer of its own trains, but is not left o
   PlainMember net;
   const optim::SGD sgd(net.forgotten.parameters());
   learn(net);
-  CHECK(warnings_on_saving(net).find("PlainMember trains a Linear") != std::string::npos);
+  CHECK(warnings_on_saving(net).find("PlainMember uses a Linear") != std::string::npos);
   CHECK(warnings_on_saving(net.forgotten).empty());
 }
 
@@ -89,6 +110,22 @@ TEST_CASE("a weight that is replaced by a constant is an error") {
   layer.weight.set_requires_grad();
   layer.set_requires_grad(false);
   CHECK(nn::clone(layer).parameters().size() == 2);
+}
+
+TEST_CASE("another model's weight may come in as an input, or from before the call") {
+  nn::Linear other(2, 2);
+  nn::Linear layer(2, 2);
+  CHECK_NOTHROW(sum(layer(other.weight)).backward());
+  const Tensor memory = other(ones({1, 2}));
+  Student decoder([&](const Tensor& x) { return x + memory; });
+  CHECK_NOTHROW(learn(decoder));
+}
+
+TEST_CASE("a frozen plain member is not left out silently") {
+  PlainMember net;
+  net.forgotten.set_requires_grad(false);
+  learn(net);
+  CHECK(warnings_on_saving(net).find("PlainMember uses a Linear") != std::string::npos);
 }
 
 TEST_CASE("lone layers need no owner") {
