@@ -28,6 +28,8 @@ target_link_libraries(spool PRIVATE
 target_link_libraries(spool PRIVATE
   PNG::PNG JPEG::JPEG ${EXIF_LIBRARY} ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY}
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(spool PRIVATE ${ISAL_LIBRARY})
+include(cmake/report_page.cmake)
 
 target_compile_options(spool PRIVATE
   # Kernels say where they fuse a multiply and an add, so results do not depend on the optimiser.

@@ -10,6 +10,8 @@
 #include <spool/train/metrics.hpp>
 #include <spool/train/monitors.hpp>
 #include <spool/train/progress.hpp>
+#include <spool/train/report.hpp>
 #include <spool/train/run_folder.hpp>
 #include <spool/train/step.hpp>
+#include <spool/train/tensorboard.hpp>
 #include <spool/train/trainer.hpp>

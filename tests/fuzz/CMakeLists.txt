@@ -31,7 +31,7 @@ function(spool_fuzz_target name)
     COMMAND "${SPOOL_FUZZ_COMPILER}" ${sanitizers} ${objects} $<TARGET_FILE:spool>
       $<TARGET_FILE:hwy::hwy> $<TARGET_FILE:spdlog::spdlog> $<TARGET_FILE:fmt::fmt>
       ${OpenMP_CXX_LIBRARIES} ${PNG_LIBRARIES} ${JPEG_LIBRARIES} ${EXIF_LIBRARY} ${CSV_LIBRARY}
-      ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY} ${ZLIB_LIBRARIES} -o ${name}_fuzzer
+      ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY} ${ISAL_LIBRARY} ${ZLIB_LIBRARIES} -o ${name}_fuzzer
     VERBATIM)
   add_custom_target(fuzz_${name} DEPENDS ${name}_fuzzer)
 endfunction()
@@ -41,4 +41,5 @@ spool_fuzz_target(spool ${tensor_files} io/internal/spool_format.cpp)
 spool_fuzz_target(safetensors ${tensor_files} io/internal/safetensors_format.cpp)
 spool_fuzz_target(npy ${tensor_files} io/internal/npy_header.cpp io/internal/npy_format.cpp)
 spool_fuzz_target(npz ${tensor_files} io/internal/npy_header.cpp io/internal/npz_format.cpp)
+spool_fuzz_target(events train/internal/event_file.cpp)
 spool_fuzz_target(idx data/idx.cpp)

@@ -39,6 +39,17 @@ TEST_CASE("the Trainer takes the same steps as a hand-written loop") {
   CHECK(!toy.model.is_training());
 }
 
+TEST_CASE("the training accuracy of sequences leaves out the ignored labels") {
+  // Each of 3 positions has its highest score at the class with its own number.
+  const Tensor labels = tensor({0, 1, 0, 2, 2, 2}, {2, 3});
+  data::DataLoader loader(data::TensorDataset(broadcast_to(eye(3), {2, 3, 3}), labels),
+                          {.batch_size = 2});
+  nn::PReLU model;
+  optim::SGD sgd(model.parameters());
+  Trainer trainer(model, sgd, {.ignore_index = 2, .progress = false});
+  check_values(tensor(trainer.fit(loader)["accuracy"]), {2. / 3});
+}
+
 TEST_CASE("accumulated batches give the step of one large batch, also when they are uneven") {
   const auto trained = [](int64_t batch_size, int64_t accumulate) {
     Toy toy;

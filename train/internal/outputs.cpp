@@ -17,7 +17,8 @@ void open_outputs(Run& run, const Checkpoint& checkpoint) {
     log_message(LogLevel::Info, "resuming from {}, after step {}", run.paths.checkpoint.string(),
                 run.step);
   }
-  // The summary comes last: it is the one that a resumed run can write again in full.
+  // A checkpoint follows the events that it covers. The summary can be written again in full.
+  run.outputs.push_back(tensorboard_output(run));
   run.outputs.push_back(checkpoint_output(run, std::move(whole)));
   run.outputs.push_back(summary_output(run));
 }

@@ -37,6 +37,8 @@ void open_outputs(Run& run, const Checkpoint& checkpoint);
 
 /// The progress bar, and a line of scores per epoch.
 std::unique_ptr<Output> console_output(const Run& run);
+/// The curves, histograms of the weights, and a sheet of the worst mistakes.
+std::unique_ptr<Output> tensorboard_output(const Run& run);
 /// metrics.csv and report.html.
 std::unique_ptr<Output> summary_output(const Run& run);
 /// The checkpoints, and the final model.
