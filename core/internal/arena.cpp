@@ -16,9 +16,12 @@ constexpr std::int64_t kMinChunk = 32 * kHugePage;
 
 std::byte* Arena::allocate(std::int64_t bytes) {
   auto best = gaps_by_size_.lower_bound({bytes, nullptr});
-  if (best == gaps_by_size_.end()) {
-    unmap_free_chunks();  // They are all too small, and the new chunk can do their work.
-    if (!map_chunk(bytes)) return nullptr;
+  while (best == gaps_by_size_.end()) {
+    if (untouched_.empty()) {
+      unmap_free_chunks();  // They are all too small, and the new chunk can do their work.
+      if (!map_chunk(bytes)) return nullptr;
+    }
+    open_up(bytes);
     best = gaps_by_size_.lower_bound({bytes, nullptr});
   }
   const auto [size, data] = *best;
@@ -46,6 +49,18 @@ void Arena::free(std::byte* data, std::int64_t bytes) {
   add_gap(data, bytes);
 }
 
+// Enough for `bytes`, together with any gap just before.
+void Arena::open_up(std::int64_t bytes) {
+  if (const auto last = gaps_.lower_bound(untouched_.data());
+      last != gaps_.begin() && !chunks_.contains(untouched_.data())) {
+    const auto [data, size] = *std::prev(last);
+    if (data + size == untouched_.data()) bytes -= size;
+  }
+  const std::int64_t opened = std::min<std::int64_t>(bytes, std::ssize(untouched_));
+  free(untouched_.data(), opened);
+  untouched_ = untouched_.subspan(opened);
+}
+
 void Arena::release() {
   unmap_free_chunks();
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
@@ -67,7 +82,7 @@ bool Arena::map_chunk(std::int64_t at_least) {
 #endif
   auto* data = static_cast<std::byte*>(mapping);
   chunks_.emplace(data, bytes);
-  add_gap(data, bytes);
+  untouched_ = {data, static_cast<std::size_t>(bytes)};
   reserved_ += bytes;
   return true;
 }
@@ -75,7 +90,10 @@ bool Arena::map_chunk(std::int64_t at_least) {
 void Arena::unmap_free_chunks() {
   std::erase_if(chunks_, [this](const auto& chunk) {
     const auto gap = gaps_.find(chunk.first);
-    if (gap == gaps_.end() || gap->second != chunk.second) return false;
+    const bool is_newest = untouched_.data() + untouched_.size() == chunk.first + chunk.second;
+    const std::int64_t opened = chunk.second - (is_newest ? std::ssize(untouched_) : 0);
+    if (gap == gaps_.end() || gap->second != opened) return false;
+    if (is_newest) untouched_ = {};
     remove_gap(gap);
     munmap(chunk.first, chunk.second);
     reserved_ -= chunk.second;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 
 namespace spool {
@@ -23,6 +24,7 @@ class Arena {
  private:
   using Spans = std::map<std::byte*, std::int64_t>;
 
+  void open_up(std::int64_t bytes);
   bool map_chunk(std::int64_t at_least);
   void unmap_free_chunks();
   void add_gap(std::byte* data, std::int64_t bytes);
@@ -31,6 +33,8 @@ class Arena {
   Spans chunks_;
   Spans gaps_;
   std::set<std::pair<std::int64_t, std::byte*>> gaps_by_size_;
+  // The end of the newest chunk. It is the last resort, since it takes no memory until it is used.
+  std::span<std::byte> untouched_;
   std::int64_t reserved_ = 0;
 };
 
