@@ -13,12 +13,8 @@
 namespace spool::data {
 namespace {
 
-auto decoder_for(std::string_view bytes) {
-  if (bytes.starts_with("\x89PNG")) return decode_png;
-  check(!bytes.empty(), "it is empty");
-  check(bytes.starts_with("\xFF\xD8"), "it is neither a PNG nor a JPEG");
-  return decode_jpeg;
-}
+constexpr std::string_view kPngStart = "\x89PNG";
+constexpr std::string_view kJpegStart = "\xFF\xD8\xFF";
 
 // EXIF's code from 1 to 8 for how the stored rows and columns lie; 1 is upright.
 int orientation_in(const std::string& exif) {
@@ -59,6 +55,11 @@ Array with_channels(const Array& pixels, int64_t channels) {
 
 }  // namespace
 
+bool has_picture_signature(const InputFile& file) {
+  const std::string start = file.read(0, std::min<int64_t>(file.size(), kPngStart.size()));
+  return start.starts_with(kPngStart) || start.starts_with(kJpegStart);
+}
+
 void check_pixels(int64_t height, int64_t width, const ImageOptions& options) {
   check(height * width <= options.max_pixels,
         "its {}x{} pixels are more than the limit of {}; raise max_pixels", width, height,
@@ -69,7 +70,9 @@ Tensor decode_image(std::string_view bytes, const ImageOptions& options) {
   check(Dims{0, 1, 3, 4}.contains(options.channels), "the channels must be 0, 1, 3 or 4, not {}",
         options.channels);
   const Dims size = options.size.empty() ? Dims() : height_and_width("read_image", options.size);
-  const StoredImage stored = decoder_for(bytes)(bytes, options);
+  const bool is_png = bytes.starts_with(kPngStart);
+  check(is_png || bytes.starts_with(kJpegStart), "it is neither a PNG nor a JPEG");
+  const StoredImage stored = is_png ? decode_png(bytes, options) : decode_jpeg(bytes, options);
   const int orientation = orientation_in(stored.exif);
   Array image = with_channels(stored.pixels, options.channels).permuted({2, 0, 1});
   if (!size.empty()) image = resample(image, orientation >= 5 ? Dims{size[1], size[0]} : size);
@@ -80,8 +83,8 @@ Tensor read_image(const std::filesystem::path& path, const ImageOptions& options
   Tensor image;
   naming_file("cannot read", path, [&] {
     const InputFile file(path);
-    decoder_for(file.read(0, std::min<int64_t>(file.size(), 4)));  // Before a whole film is read.
-    image = decode_image(file.read(0, file.size()), options);
+    // A film is refused without being read.
+    image = decode_image(file.read(0, has_picture_signature(file) ? file.size() : 0), options);
   });
   return image;
 }

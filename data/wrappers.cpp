@@ -1,8 +1,11 @@
 #include <cmath>
 #include <numeric>
 #include <spool/core/internal/check.hpp>
+#include <spool/core/threads.hpp>
 #include <spool/data/internal/samples.hpp>
+#include <spool/data/loader.hpp>
 #include <spool/data/wrappers.hpp>
+#include <spool/kernels/copy.hpp>
 #include <spool/ops/random.hpp>
 
 namespace spool::data {
@@ -120,6 +123,19 @@ std::vector<int64_t> counts_of(const std::vector<double>& lengths, int64_t sampl
   return counts;
 }
 
+// Copies `rows` into `all` from row `first` on, and makes `all` if it is the first.
+void store_rows(Tensor& all, int64_t samples, const Tensor& rows, int64_t first) {
+  if (first == 0 && rows.defined()) {
+    all = Tensor(Array::empty(rows.shape().replaced(0, samples), rows.dtype()));
+  }
+  check(rows.defined() == all.defined(), "cache: only some samples have a target");
+  if (!rows.defined()) return;
+  check(rows.dtype() == all.dtype() && rows.shape().erased(0) == all.shape().erased(0),
+        "cache: samples {} {} and {} {} cannot share a tensor", all.dtype(), all.shape().erased(0),
+        rows.dtype(), rows.shape().erased(0));
+  kernels::copy(all.array().sliced(0, first, rows.size(0)), rows.array());
+}
+
 }  // namespace
 
 AnyDataset subset(AnyDataset dataset, std::vector<int64_t> indices) {
@@ -154,6 +170,21 @@ AnyDataset map(AnyDataset dataset, Transform transform) {
 AnyDataset batch(AnyDataset dataset, int64_t batch_size, Collate collate) {
   check(batch_size > 0, "batch: the batch size {} is not positive", batch_size);
   return Batched(std::move(dataset), batch_size, std::move(collate));
+}
+
+TensorDataset cache(const AnyDataset& dataset) {
+  check(dataset.size() > 0, "cache: the dataset is empty");
+  const Collate stacking(stack_samples, ThreadSafe::Yes);
+  Batch all;
+  int64_t done = 0;
+  const int workers = dataset.is_thread_safe() ? get_num_threads() : 0;
+  DataLoader loader(dataset, {.batch_size = 16, .num_workers = workers, .collate = stacking});
+  for (const auto& [input, target] : loader) {
+    store_rows(all.input, dataset.size(), input, done);
+    store_rows(all.target, dataset.size(), target, done);
+    done += input.size(0);
+  }
+  return TensorDataset(all.input, all.target, dataset.class_names());
 }
 
 }  // namespace spool::data

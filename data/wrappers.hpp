@@ -6,7 +6,7 @@
 #include <spool/data/transform.hpp>
 #include <vector>
 
-// Datasets made of other datasets. None copies a sample, and all pass on the class names.
+// Datasets made of other datasets. Only cache() copies samples, and all pass on the class names.
 
 namespace spool::data {
 
@@ -29,5 +29,10 @@ AnyDataset map(AnyDataset dataset, Transform transform);
 
 /// A dataset whose samples are batches of consecutive samples; the last may be smaller.
 AnyDataset batch(AnyDataset dataset, int64_t batch_size, Collate collate = {});
+
+/// Fetches each sample once, on all threads if the dataset is thread-safe, and keeps them in
+/// memory. They must have one shape. Apply random transforms to the result, or they would be frozen
+/// too.
+TensorDataset cache(const AnyDataset& dataset);
 
 }  // namespace spool::data

@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <cstdio>
-#include <fstream>
 #include <iostream>
 #include <spool/spool.hpp>
 
@@ -18,6 +17,7 @@ constexpr int64_t kBatchSize = 12;
 
 struct Flags {
   std::string file;
+  std::string encoding = "UTF-8";
   std::string model = "gpt";
   int steps = 2000;
   double lr = 2e-3;
@@ -27,32 +27,21 @@ struct Flags {
   bool quick = false;
 };
 
-// 1. The text, as one token per character. The bytes of a UTF-8 character stay together, so
-// whatever the model writes is valid too.
+// 1. The text, as one token per character.
 struct Text {
-  std::vector<std::string> characters;  // By token.
+  data::Vocabulary vocabulary;
   Tensor tokens;
 };
 
-Text read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error("cannot read '" + path + "'");
-  Text text;
-  std::map<std::string, int64_t> token_of;
-  std::vector<int64_t> tokens;
-  for (char first = 0; file.get(first);) {
-    if (first == '\r' && file.peek() == '\n') continue;  // Windows line ends read like any other.
-    std::string character(1, first);
-    while ((file.peek() & 0xC0) == 0x80) character += static_cast<char>(file.get());
-    const auto [entry, is_new] = token_of.emplace(character, token_of.size());
-    if (is_new) text.characters.push_back(character);
-    tokens.push_back(entry->second);
+Text read_characters(const Flags& flags) {
+  const std::string text = data::read_text(flags.file, {.encoding = flags.encoding});
+  const data::Vocabulary vocabulary = data::Vocabulary::characters(text);
+  const Tensor tokens = vocabulary.encode(text);
+  if (tokens.numel() < 2 * kContext) {
+    throw Error("'" + flags.file + "' needs at least " + std::to_string(2 * kContext) +
+                " characters");
   }
-  if (std::ssize(tokens) < 2 * kContext) {
-    throw Error("'" + path + "' needs at least " + std::to_string(2 * kContext) + " characters");
-  }
-  text.tokens = tensor(tokens);
-  return text;
+  return {vocabulary, tokens};
 }
 
 // 2. The model. A GPT learns faster from embeddings that start small.
@@ -113,7 +102,7 @@ std::string write(nn::Layer& model, const Text& text, const Flags& flags) {
   for (int i = 0; i < flags.sample; ++i) {
     const Tensor logits = model(unsqueeze(window, 0))[-1];
     const Tensor next = multinomial(softmax(logits / flags.temperature, 0), 1);
-    written += text.characters[next.item<int64_t>()];
+    written += text.vocabulary.decode(next);
     window = concat({slice(window, 0, 1), next});
   }
   return written;
@@ -122,6 +111,7 @@ std::string write(nn::Layer& model, const Text& text, const Flags& flags) {
 void add_flags(CLI::App& app, Flags& flags) {
   app.option_defaults()->always_capture_default();
   app.add_option("file", flags.file, "The text to learn")->required()->check(CLI::ExistingFile);
+  app.add_option("--encoding", flags.encoding, "The file's, such as windows-1252");
   app.add_option("--model", flags.model, "Which model")->check(CLI::IsMember({"gpt", "lstm"}));
   app.add_option("--steps", flags.steps, "Training steps")->check(CLI::Range(1, 1'000'000'000));
   app.add_option("--lr", flags.lr, "The peak learning rate");
@@ -142,9 +132,9 @@ int main(int argc, char** argv) try {
   if (flags.quick) flags.steps = std::min(flags.steps, 150);
   manual_seed(flags.seed);
 
-  const Text text = read_text(flags.file);
+  const Text text = read_characters(flags);
   const int64_t held_out = text.tokens.numel() * 9 / 10;
-  const std::unique_ptr<nn::Layer> model = make_model(flags, std::ssize(text.characters));
+  const std::unique_ptr<nn::Layer> model = make_model(flags, text.vocabulary.size());
   train(*model, slice(text.tokens, 0, 0, held_out), flags);
 
   model->eval();

@@ -21,6 +21,11 @@ void check_index(std::string_view who, int64_t index, int64_t size) {
         size);
 }
 
+Sample sample_from_batch(const Dataset& dataset, int64_t index) {
+  const auto [inputs, targets] = dataset.get_batch({&index, 1});
+  return {inputs[0], targets.defined() ? targets[0] : Tensor()};
+}
+
 // Output number `key` of SplitMix64.
 std::uint64_t derive_seed(std::uint64_t seed, std::uint64_t key) {
   std::uint64_t bits = seed + (key + 1) * 0x9E3779B97F4A7C15;

@@ -9,6 +9,9 @@ namespace spool::data {
 /// Throws, naming `who`, unless `index` is in [0, size).
 void check_index(std::string_view who, int64_t index, int64_t size);
 
+/// get() for a dataset whose own way is get_batch().
+Sample sample_from_batch(const Dataset& dataset, int64_t index);
+
 /// A seed that is unrelated to those of any other `seed` or `key`.
 std::uint64_t derive_seed(std::uint64_t seed, std::uint64_t key);
 

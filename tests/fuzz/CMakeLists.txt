@@ -43,3 +43,11 @@ spool_fuzz_target(npy ${tensor_files} io/internal/npy_header.cpp io/internal/npy
 spool_fuzz_target(npz ${tensor_files} io/internal/npy_header.cpp io/internal/npz_format.cpp)
 spool_fuzz_target(events train/internal/event_file.cpp)
 spool_fuzz_target(idx data/idx.cpp)
+spool_fuzz_target(cifar data/cifar.cpp data/internal/input_file.cpp)
+spool_fuzz_target(image data/image.cpp data/internal/png.cpp data/internal/jpeg.cpp
+  data/internal/resample.cpp)
+spool_fuzz_target(text data/text.cpp data/strings.cpp data/table_encoding.cpp
+  data/internal/unicode.cpp)
+spool_fuzz_target(csv data/csv.cpp data/internal/cells.cpp data/internal/column_survey.cpp
+  data/internal/csv_file.cpp data/internal/csv_layout.cpp data/internal/csv_rows.cpp
+  data/internal/fit_encoding.cpp data/internal/row_encoder.cpp data/internal/unicode.cpp)

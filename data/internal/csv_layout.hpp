@@ -1,0 +1,33 @@
+#pragma once
+
+// Tells a table from what people write around it, and how its numbers are written.
+
+#include <spool/data/internal/csv_rows.hpp>
+
+namespace spool::data {
+
+/// How many of `rows` share the commonest number of cells above one.
+std::int64_t rows_of_usual_width(const std::vector<Row>& rows);
+
+/// The one of a file's first `rows` that names the columns, some of them `wanted`. Throws if it
+/// seems to be data, unless `is_certain` that there is a header.
+const Row& header_among(const std::vector<Row>& rows, const std::vector<std::string>& wanted,
+                        bool is_certain);
+
+/// Whether `row` is the word "total" and numbers.
+bool is_totals(const Row& row);
+
+/// Tells from cells such as 12,5 and 0.25 what the mark in 1,234 or 1.234 is.
+class DecimalVote {
+ public:
+  void add(const Row& row);
+  /// The decimal mark. Throws if it matters and nothing tells.
+  char result(char delimiter) const;
+
+ private:
+  std::int64_t for_point_ = 0;
+  std::string doubtful_;
+  std::int64_t line_ = 0;
+};
+
+}  // namespace spool::data
