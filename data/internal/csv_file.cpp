@@ -128,8 +128,8 @@ void CsvFile::check_width(const Row& row) const {
                        std::mem_fn(&std::string::empty));
   };
   check(is_empty_from(row.cells, names_.size()) && is_empty_from(names_, row.cells.size()),
-        "line {} has {} cells, but the table has {} columns", row.place.line, row.cells.size(),
-        names_.size());
+        "line {} has {} cells, but the table has {} columns; mend or remove it", row.place.line,
+        row.cells.size(), names_.size());
 }
 
 void CsvFile::find_rows() {
