@@ -61,7 +61,7 @@ void check_probability(const char* name, double p) {
 Transform random_flip(const char* name, double p, int64_t axis) {
   check_probability(name, p);
   return for_pictures(name, [p, axis](const Array& picture) {
-    return Dice().uniform() < p ? flip(Tensor(picture), axis).array() : picture;
+    return Dice().uniform() < p ? mirrored(picture, axis) : picture;
   });
 }
 

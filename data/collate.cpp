@@ -1,3 +1,4 @@
+#include <cstring>
 #include <spool/core/internal/check.hpp>
 #include <spool/data/collate.hpp>
 #include <spool/ops/create.hpp>
@@ -27,7 +28,20 @@ Tensor stacked(const std::vector<Tensor>& parts) {
           "them with the loader's option .collate = data::pad_sequences()",
           parts[0].shape(), part.shape());
   }
-  return stack(parts);
+  const auto is_plain = [&](const Tensor& part) {
+    return part.dtype() == parts[0].dtype() && part.is_contiguous() && !part.requires_grad();
+  };
+  if (parts[0].dtype() == DType::String || parts[0].numel() == 0 ||
+      !std::ranges::all_of(parts, is_plain)) {
+    return stack(parts);
+  }
+  // For small samples, stack() would spend far longer on each part than on its bytes.
+  const Array out = Array::empty(parts[0].shape().inserted(0, std::ssize(parts)), parts[0].dtype());
+  const int64_t bytes = parts[0].numel() * size_of(out.dtype());
+  for (int64_t row = 0; row < out.size(0); ++row) {
+    std::memcpy(out.data() + row * bytes, parts[row].array().data(), bytes);
+  }
+  return Tensor(out);
 }
 
 Tensor padded(std::vector<Tensor> parts, double value, bool pad_left) {

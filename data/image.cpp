@@ -8,7 +8,6 @@
 #include <spool/data/internal/resample.hpp>
 #include <spool/io/internal/atomic_file.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/ops/rearrange.hpp>
 
 namespace spool::data {
 namespace {
@@ -30,10 +29,10 @@ int orientation_in(const std::string& exif) {
 }
 
 Tensor upright(const Array& stored, int orientation) {
-  Tensor image(orientation >= 5 ? stored.transposed(1, 2) : stored);
-  if (Dims{2, 3, 6, 7}.contains(orientation)) image = flip(image, 2);
-  if (Dims{3, 4, 7, 8}.contains(orientation)) image = flip(image, 1);
-  return Tensor(kernels::contiguous(image.array()));
+  Array image = orientation >= 5 ? stored.transposed(1, 2) : stored;
+  if (Dims{2, 3, 6, 7}.contains(orientation)) image = mirrored(image, 2);
+  if (Dims{3, 4, 7, 8}.contains(orientation)) image = mirrored(image, 1);
+  return Tensor(kernels::contiguous(image));
 }
 
 // From [H, W, C] to [H, W, channels]. Grey is the luma of ITU-R BT.601.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <spool/core/internal/log.hpp>
 #include <spool/data/internal/cells.hpp>
@@ -8,6 +9,9 @@ namespace spool::data {
 namespace {
 
 using std::int64_t;
+
+constexpr std::array kTotals = {"total",  "totals", "grand total", "sum",  "summe", "gesamt",
+                                "totale", "totaal", "итого",       "合计", "合計"};
 
 bool is_number(const std::string& cell) {
   return parse_quantity(cell, '.') || parse_quantity(cell, ',');
@@ -68,10 +72,10 @@ const Row& header_among(const std::vector<Row>& rows, const std::vector<std::str
 
 bool is_totals(const Row& row) {
   const auto label = std::ranges::find_if_not(row.cells, &std::string::empty);
-  if (label->size() > 12 || label->size() < 3 || label->front() <= '9') return false;
+  if (label->size() > 12 || parse_quantity(*label, '.')) return false;
   std::string key = name_key(*label);
   if (key.ends_with(':')) key.pop_back();
-  return (key == "total" || key == "totals" || key == "grand total" || key == "sum") &&
+  return std::ranges::count(kTotals, key) > 0 &&
          std::all_of(label + 1, row.cells.end(),
                      [](auto& cell) { return cell.empty() || is_number(cell); });
 }

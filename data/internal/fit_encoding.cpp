@@ -68,10 +68,11 @@ std::optional<ColumnEncoding> encode_input(const ColumnSurvey& survey, bool is_c
 
 ColumnEncoding encode_target(const ColumnSurvey& survey, std::optional<bool> classify) {
   check(!survey.is_empty(), "the target column {} has no values", shown(survey.name()));
-  const bool seems_numbers =
-      survey.holds_numbers() || (survey.holds_some_numbers() && survey.holds_free_text());
-  return classify.value_or(!seems_numbers || survey.holds_labels()) ? survey.as_text()
-                                                                    : survey.as_numbers();
+  check(classify.has_value() || survey.holds_numbers() || !survey.holds_free_text(),
+        "the target column {} has too many different values to be classes, and {} is no number",
+        shown(survey.name()), survey.first_text());
+  return classify.value_or(!survey.holds_numbers() || survey.holds_labels()) ? survey.as_text()
+                                                                             : survey.as_numbers();
 }
 
 std::string describe(const ColumnEncoding& column) {
@@ -89,7 +90,10 @@ void log_encoding(const TableEncoding& encoding) {
   if (encoding.columns.size() > kListed)
     list += format_message(" and {} more", encoding.columns.size() - kListed);
   log_message(LogLevel::Info, "inputs: {}", list);
-  if (encoding.target) log_message(LogLevel::Info, "target: {}", describe(*encoding.target));
+  if (!encoding.target) return;
+  log_message(LogLevel::Info, "target: {} ({})", encoding.target->name,
+              encoding.target->is_text() ? format_message("{} classes", encoding.target->width())
+                                         : "numbers");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <spool/core/internal/check.hpp>
 #include <spool/data/internal/resample.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/ops/rearrange.hpp>
 
 namespace spool::data {
 namespace {
@@ -33,6 +34,24 @@ Array blend_rows(const Array& from, int64_t count) {
   return to;
 }
 
+template <class T>
+Array mirrored_as(const Array& from, int64_t axis) {
+  Array to = Array::empty(from.shape(), from.dtype());
+  const int64_t height = from.size(1);
+  const int64_t width = from.size(2);
+  for (int64_t channel = 0; channel < from.size(0); ++channel) {
+    for (int64_t y = 0; y < height; ++y) {
+      const T* in = from.data<T>() + (channel * height + y) * width;
+      if (axis == 1) {
+        std::copy_n(in, width, to.data<T>() + (channel * height + height - 1 - y) * width);
+      } else {
+        std::reverse_copy(in, in + width, to.data<T>() + (channel * height + y) * width);
+      }
+    }
+  }
+  return to;
+}
+
 }  // namespace
 
 Dims height_and_width(std::string_view who, const Ints& size) {
@@ -58,6 +77,14 @@ Array resample(const Array& image, const Dims& size) {
   }
   const Array result = blended.permuted({1, 2, 0});
   return kernels::with_layout(result, contiguous_strides(result.shape()), image.dtype());
+}
+
+// flip() gathers by index, which takes several times as long on a small picture.
+Array mirrored(const Array& image, int64_t axis) {
+  const Array from = kernels::contiguous(image);
+  if (size_of(from.dtype()) == 1) return mirrored_as<uint8_t>(from, axis);
+  if (from.dtype() == DType::Float32) return mirrored_as<float>(from, axis);
+  return flip(Tensor(from), axis).array();
 }
 
 }  // namespace spool::data

@@ -11,4 +11,7 @@ Dims height_and_width(std::string_view who, const Ints& size);
 /// widens when it shrinks, so that every pixel counts and fine patterns do not alias.
 Array resample(const Array& image, const Dims& size);
 
+/// `image` [C, H, W] upside down (`axis` 1) or with left and right swapped (2), row-major.
+Array mirrored(const Array& image, int64_t axis);
+
 }  // namespace spool::data

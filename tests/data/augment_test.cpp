@@ -48,6 +48,7 @@ TEST_CASE("crops and flips reach each of their outcomes, and no other") {
   CHECK(outcomes(data::random_crop({2, 1}, {.padding = 1, .fill = 9}), counting({1, 1, 1})) ==
         Seen{{9, 9}, {9, 1}, {1, 9}});
   CHECK(outcomes(data::center_crop({2, 1}), picture) == Seen{{2, 5}});
+  check_values(data::random_vertical_flip(1)(counting({2, 2, 1}, DType::Float32)), {2, 1, 4, 3});
   CHECK(outcomes(data::random_horizontal_flip(), picture) ==
         Seen{{1, 2, 3, 4, 5, 6}, {3, 2, 1, 6, 5, 4}});
   CHECK(outcomes(data::compose({data::random_vertical_flip(1), data::random_horizontal_flip(0)}),

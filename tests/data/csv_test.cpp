@@ -121,6 +121,7 @@ TEST_CASE("columns are chosen by name, and those of no use are left out") {
   CHECK(table_of(text, {.ignore = {"Doors", "label"}, .categorical = {"zip"}})
             .encoding()
             .feature_names() == Names{"zip is 7", "zip is 8"});
+  check_error([&] { table_of(text, {.target = "name"}); }, {"too many different values"});
   CHECK(table_of(text, {.features = {"name"}}).encoding().width() == 30);
   check_error([&] { table_of(text, {.features = {"name"}, .max_categories = 9}); },
               {"max_categories"});
