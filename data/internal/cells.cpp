@@ -175,4 +175,11 @@ std::string shown(std::string_view cell) {
   return format_message("'{}{}'", start, rest.empty() ? "" : "...");
 }
 
+std::string listed(const std::vector<std::string>& items) {
+  const std::size_t count = std::min<std::size_t>(items.size(), 40);
+  std::string list;
+  for (std::size_t i = 0; i < count; ++i) list.append(i > 0 ? ", " : "").append(items[i]);
+  return count < items.size() ? format_message("{} and {} more", list, items.size() - count) : list;
+}
+
 }  // namespace spool::data

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spool::data {
 
@@ -37,5 +38,8 @@ std::string category_key(std::string_view cell, bool case_sensitive);
 
 /// The start of `cell` in quotes, for a message.
 std::string shown(std::string_view cell);
+
+/// The first few dozen of `items`, for a message.
+std::string listed(const std::vector<std::string>& items);
 
 }  // namespace spool::data

@@ -51,7 +51,8 @@ bool ColumnSurvey::holds_numbers() const {
 }
 
 bool ColumnSurvey::holds_labels() const {
-  const int64_t values = std::ssize(spellings_);
+  const int64_t values = std::ranges::count_if(
+      spellings_, [](const auto& entry) { return !is_missing_number(entry.first); });
   return texts_ == 0 && are_whole_ && values <= kMostLabels &&
          (values <= 2 || 3 * values <= numbers_);
 }

@@ -113,12 +113,11 @@ std::optional<int64_t> CsvFile::find(const std::string& name) const {
 
 int64_t CsvFile::column(const std::string& name) const {
   if (const auto found = find(name)) return *found;
-  std::string list;
+  std::vector<std::string> others;
   for (const std::string& other : names_) {
-    if (list.size() > 1000) break;
-    if (!other.empty()) list += (list.empty() ? "" : ", ") + shown(other);
+    if (!other.empty()) others.push_back(shown(other));
   }
-  fail("it has no column {}, only {}", shown(name), list);
+  fail("it has no column {}, only {}", shown(name), listed(others));
 }
 
 // Empty cells at the end of the header or of a row do not count.

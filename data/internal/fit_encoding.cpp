@@ -71,8 +71,11 @@ ColumnEncoding encode_target(const ColumnSurvey& survey, std::optional<bool> cla
   check(classify.has_value() || survey.holds_numbers() || !survey.holds_free_text(),
         "the target column {} has too many different values to be classes, and {} is no number",
         shown(survey.name()), survey.first_text());
-  return classify.value_or(!survey.holds_numbers() || survey.holds_labels()) ? survey.as_text()
-                                                                             : survey.as_numbers();
+  if (!classify.value_or(!survey.holds_numbers() || survey.holds_labels()))
+    return survey.as_numbers();
+  ColumnEncoding classes = survey.as_text();
+  if (survey.holds_numbers()) std::erase_if(classes.categories, is_missing_number);
+  return classes;
 }
 
 std::string describe(const ColumnEncoding& column) {
@@ -82,18 +85,13 @@ std::string describe(const ColumnEncoding& column) {
 }
 
 void log_encoding(const TableEncoding& encoding) {
-  constexpr std::size_t kListed = 30;
-  std::string list;
-  for (std::size_t i = 0; i < std::min(kListed, encoding.columns.size()); ++i) {
-    list += (i > 0 ? ", " : "") + describe(encoding.columns[i]);
-  }
-  if (encoding.columns.size() > kListed)
-    list += format_message(" and {} more", encoding.columns.size() - kListed);
-  log_message(LogLevel::Info, "inputs: {}", list);
+  std::vector<std::string> inputs(encoding.columns.size());
+  std::ranges::transform(encoding.columns, inputs.begin(), describe);
+  log_message(LogLevel::Info, "inputs: {}", listed(inputs));
   if (!encoding.target) return;
-  log_message(LogLevel::Info, "target: {} ({})", encoding.target->name,
-              encoding.target->is_text() ? format_message("{} classes", encoding.target->width())
-                                         : "numbers");
+  const ColumnEncoding& target = *encoding.target;
+  log_message(LogLevel::Info, "target: {} ({})", target.name,
+              target.is_text() ? "classes " + listed(target.categories) : "numbers");
 }
 
 }  // namespace

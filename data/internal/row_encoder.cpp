@@ -32,7 +32,7 @@ Batch RowEncoder::make_batch(int64_t count) const {
 bool RowEncoder::lacks_target(const Row& row) const {
   if (!target_) return false;
   const std::string& cell = row.cells[target_->position];
-  return target_->encoding->is_text() ? is_missing(cell) : is_missing_number(cell);
+  return is_missing_number(cell) && !category_in(row, *target_);
 }
 
 std::optional<int64_t> RowEncoder::category_in(const Row& row, const Column& column) const {

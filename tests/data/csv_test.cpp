@@ -106,6 +106,8 @@ TEST_CASE("a target is classes or numbers, as its values or the caller say") {
   const Table numbers = table_of(text, {.target = "label", .classify = false});
   CHECK(identical(all_of(numbers).target, cast(unsqueeze(arange(33) % 11, 1), DType::Float32)));
   CHECK(table_of("x,label\n1,0.5\n2,1.5\n3,-\n").class_names().empty());
+  CHECK(table_of("x,label\n-,-\n1,0\n2,1\n").class_names() == Names{"0", "1"});
+  CHECK(table_of("x,label\n1,+\n2,-\n").size() == 2);
   CHECK(table_of("x,label\n1,A\n2,a\n3,None\n4,NA\n").class_names() == Names{"A", "a", "None"});
   CHECK(table_of("x,label\n1,Cat\n2,cat\n", {.target = "label", .case_sensitive = true})
             .class_names()
