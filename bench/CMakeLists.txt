@@ -26,4 +26,9 @@ spool_enable_warnings(spool_scaling)
 target_link_libraries(spool_scaling PRIVATE spool_workloads spool::distributed fmt::fmt)
 target_compile_options(spool_scaling PRIVATE $<$<CONFIG:Release>:-O1>)
 
+add_executable(spool_loader loader.cpp)
+spool_enable_warnings(spool_loader)
+target_link_libraries(spool_loader PRIVATE spool_workloads)
+target_compile_options(spool_loader PRIVATE $<$<CONFIG:Release>:-O1>)
+
 add_subdirectory(ops)
