@@ -30,7 +30,7 @@ class Dice {
 // Makes a transform of `change`, which takes and gives one picture.
 template <class Change>
 Transform for_pictures(const char* name, Change change) {
-  const auto apply = [name, change](const Tensor& x) {
+  const auto apply = [name, change = std::move(change)](const Tensor& x) {
     check((x.dim() == 3 || x.dim() == 4) && x.numel() > 0 && x.dtype() != DType::String,
           "{}: the input {} {} is no picture [C, H, W] nor a batch of them", name, x.dtype(),
           x.shape());
