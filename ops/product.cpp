@@ -1,7 +1,6 @@
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/generic_matmul.hpp>
 #include <spool/kernels/product/contract.hpp>
-#include <spool/kernels/reduce.hpp>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {
@@ -92,15 +91,15 @@ struct Linear final : Function {
               needs_grad(1) ? matmul(transpose(as_matrix(grad)), as_matrix(saved(0))) : Tensor(),
               needs_grad(2) ? sum(as_matrix(grad), 0) : Tensor()};
     }
-    const Array rows = as_matrix(grad.array());
     Tensors result{{}, {}, {}};
-    if (needs_grad(0)) result[0] = multiply(input_shape(0), rows, saved(1).array());
-    if (needs_grad(1)) {
-      result[1] = multiply(input_shape(1), rows.transposed(0, 1), as_matrix(saved(0).array()));
-    }
-    if (needs_grad(2)) {
-      result[2] = Tensor(kernels::reduce(kernels::Fold::Sum, rows, {0}).selected(0, 0));
-    }
+    const auto room = [&](std::size_t i) {
+      if (!needs_grad(i)) return Array();
+      result[i] = Tensor(Array::empty(input_shape(i), input_dtype(i)));
+      return i == 0 ? as_matrix(result[i].array()) : result[i].array();
+    };
+    kernels::linear_backward({as_matrix(grad.array()), room(0), room(1), room(2)},
+                             needs_grad(1) ? as_matrix(saved(0).array()) : Array(),
+                             array_or_none(saved(1)));
     return result;
   }
   Attributes attributes() const override {

@@ -26,11 +26,13 @@ namespace {
 // The layout of one matrix per point, with rows padded to whole vectors.
 template <class T>
 struct Matrices {
-  Matrices(int64_t rows, int64_t cols)
+  Matrices(int64_t rows, int64_t cols) : Matrices(rows, cols, cols) {}
+  // With room at each point for `most_cols`.
+  Matrices(int64_t rows, int64_t cols, int64_t most_cols)
       : cols(cols),
         row_stride(round_up(cols, kLanes<T>)),
         // The odd vector keeps the 36 points of one element in different cache sets.
-        point_stride((rows * row_stride / kLanes<T> | 1) * kLanes<T>),
+        point_stride((rows * ceil_div(most_cols, kLanes<T>) | 1) * kLanes<T>),
         row_offsets(rows),
         col_offsets(cols) {
     IndexSpace(rows, row_stride).offsets(0, rows, row_offsets.data());
@@ -107,8 +109,8 @@ struct Tiles {
         across(ceil_div(g.y[3], kTile)),
         per_image(ceil_div(g.y[2], kTile) * across),
         block(block_size(g.x[1] + g.y[1])),
-        x(block, g.x[1]),
-        y(block, g.y[1]) {}
+        x(block, g.x[1], std::max(g.x[1], g.y[1])),
+        y(block, g.y[1], std::max(g.x[1], g.y[1])) {}
 
   static int64_t block_size(int64_t channels) {
     constexpr int64_t kCacheBytes = int64_t{256} << 10;
@@ -170,15 +172,13 @@ struct TransformedWeight {
     });
   }
 
-  // At each point, out = in * weight, for `count` tiles.
-  void multiply(const T* in, const Matrices<T>& in_layout, T* out, const Matrices<T>& out_layout,
-                int64_t count) const {
-    for (int p = 0; p < kPoints; ++p) {
-      kernel.multiply({in + p * in_layout.point_stride, in_layout.row_offsets.data(),
-                       in_layout.col_offsets.data(), points.data<T>() + p * layout.point_stride,
-                       layout.row_stride, out + p * out_layout.point_stride,
-                       out_layout.row_offsets.data(), count, out_layout.cols, in_layout.cols});
-    }
+  // out = in * weight at point `p`, for `count` tiles.
+  void multiply(int p, const T* in, const Matrices<T>& in_layout, T* out,
+                const Matrices<T>& out_layout, int64_t count) const {
+    kernel.multiply({in + p * in_layout.point_stride, in_layout.row_offsets.data(),
+                     in_layout.col_offsets.data(), points.data<T>() + p * layout.point_stride,
+                     layout.row_stride, out + p * out_layout.point_stride,
+                     out_layout.row_offsets.data(), count, out_layout.cols, in_layout.cols});
   }
 
   MicroKernel<T> kernel = MicroKernel<T>::current();
@@ -219,12 +219,16 @@ class Backward {
     for (int64_t first = begin; first < end; first += tiles_.block) {
       const int64_t count = std::min(tiles_.block, end - first);
       tiles_.template gather<kOutput>(grads.y, first, count, y_points.data());
-      if (grads.weight.defined()) {
-        tiles_.template gather<kInput>(x, first, count, x_points.data());
-        correlate(sums.data(), x_points.data(), y_points.data(), count, first > begin);
+      if (grads.weight.defined()) tiles_.template gather<kInput>(x, first, count, x_points.data());
+      // Both products at one point, while its two matrices are in the first-level cache.
+      for (int p = 0; p < kPoints; ++p) {
+        if (grads.weight.defined()) {
+          correlate(p, sums.data(), x_points.data(), y_points.data(), count, first > begin);
+        }
+        if (weight_)
+          weight_->multiply(p, y_points.data(), tiles_.y, x_points.data(), tiles_.x, count);
       }
       if (!weight_) continue;
-      weight_->multiply(y_points.data(), tiles_.y, x_points.data(), tiles_.x, count);
       tiles_.template scatter<kInput>(
           x_points.data(), first, count, grads.x,
           [](Vec<T> value, T* at, int64_t /*c*/, auto lanes) { return value + load(at, lanes); });
@@ -240,15 +244,12 @@ class Backward {
     }
   }
 
-  // At each point, sums = x' y over `count` tiles.
-  void correlate(T* sums, const T* x, const T* y, int64_t count, bool accumulate) const {
-    for (int p = 0; p < kPoints; ++p) {
-      kernel_.multiply({x + p * tiles_.x.point_stride, tiles_.x.col_offsets.data(),
-                        tiles_.x.row_offsets.data(), y + p * tiles_.y.point_stride,
-                        tiles_.y.row_stride, sums + p * sums_.point_stride,
-                        sums_.row_offsets.data(), tiles_.x.cols, tiles_.y.cols, count,
-                        Epilogue<T>{.accumulate = accumulate}});
-    }
+  // sums = x' y at point `p`, over `count` tiles.
+  void correlate(int p, T* sums, const T* x, const T* y, int64_t count, bool accumulate) const {
+    kernel_.multiply({x + p * tiles_.x.point_stride, tiles_.x.col_offsets.data(),
+                      tiles_.x.row_offsets.data(), y + p * tiles_.y.point_stride,
+                      tiles_.y.row_stride, sums + p * sums_.point_stride, sums_.row_offsets.data(),
+                      tiles_.x.cols, tiles_.y.cols, count, Epilogue<T>{.accumulate = accumulate}});
   }
 
   MicroKernel<T> kernel_ = MicroKernel<T>::current();
@@ -271,11 +272,14 @@ ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bia
       return relu ? rectified(sum) : sum;
     };
     parallel_for(y.size(0) * tiles.per_image, tiles.block, [&](int64_t first, int64_t end) {
-      const Scratch<T> x_points(tiles.x.size());
-      const Scratch<T> y_points(tiles.y.size());
-      tiles.template gather<kInput>(x, first, end - first, x_points.data());
-      transformed.multiply(x_points.data(), tiles.x, y_points.data(), tiles.y, end - first);
-      tiles.template scatter<kOutput>(y_points.data(), first, end - first, y, finish);
+      // Each point's result takes the place of the point before, which is still in cache.
+      const Scratch<T> points(tiles.x.size() + tiles.x.point_stride);
+      T* const x_points = &points[tiles.x.point_stride];
+      tiles.template gather<kInput>(x, first, end - first, x_points);
+      for (int p = 0; p < kPoints; ++p) {
+        transformed.multiply(p, x_points, tiles.x, points.data(), tiles.y, end - first);
+      }
+      tiles.template scatter<kOutput>(points.data(), first, end - first, y, finish);
     });
   };
 }

@@ -1,13 +1,10 @@
+#include <optional>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
-#include <spool/kernels/activation.hpp>
-#include <spool/kernels/binary.hpp>
-#include <spool/kernels/copy.hpp>
 #include <spool/kernels/plane.hpp>
 #include <spool/kernels/product/contract.hpp>
-#include <spool/kernels/product/dots.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
 #include <spool/kernels/product/pairs.hpp>
 
@@ -44,21 +41,24 @@ class BlockedProduct {
         row_blocks_(ceil_div(rows_, row_block_)),
         panels_(ceil_div(cols_, kernel_.panel_width)),
         blocks_(job.a.batch.size() * row_blocks_ * panels_),
-        splits_(choose_splits()) {}
-
-  void run() {
-    const int64_t outputs = job_.a.batch.size() * rows_ * padded_cols();
-    if (splits_ > 1) partials_ = Array::empty({splits_ * outputs}, dtype_of<T>);
-    const int64_t task_cost = std::min(rows_, row_block_) * (depth_ / splits_ + 8) *
-                              std::min(round_up(cols_, kernel_.lanes), kernel_.panel_width);
-    parallel_for(blocks_ * splits_, grain_for(task_cost / kMultiplyAddsPerElementwiseOp),
-                 [&](int64_t begin, int64_t end) {
-                   for (int64_t task = begin; task < end; ++task) {
-                     multiply(block_at(task % blocks_), task / blocks_);
-                   }
-                 });
+        splits_(choose_splits()) {
     if (splits_ == 1) return;
-    parallel_for(blocks_, grain_for(splits_ * outputs / blocks_), [&](int64_t begin, int64_t end) {
+    partials_ = Array::empty({splits_ * job.a.batch.size() * rows_ * padded_cols()}, dtype_of<T>);
+  }
+
+  int64_t tasks() const { return blocks_ * splits_; }
+  int64_t task_cost() const {
+    return std::min(rows_, row_block_) * (depth_ / splits_ + 8) *
+           std::min(padded_cols(), kernel_.panel_width) / kMultiplyAddsPerElementwiseOp;
+  }
+  void run_tasks(int64_t begin, int64_t end) const {
+    for (int64_t task = begin; task < end; ++task) {
+      multiply(block_at(task % blocks_), task / blocks_);
+    }
+  }
+  void finish() const {
+    if (splits_ == 1) return;
+    parallel_for(blocks_, grain_for(partials_.numel() / blocks_), [&](int64_t begin, int64_t end) {
       for (int64_t block = begin; block < end; ++block) add_partials(block_at(block));
     });
   }
@@ -209,62 +209,40 @@ class BlockedProduct {
   Array partials_;
 };
 
-// Takes the product if one side is so thin that register tiles would be mostly empty or the packing
-// would dominate, and the other side's memory runs along the depth.
-bool multiply_thin(const Array& c, const Array& a, const Array& b) {
-  if (c.dim() != 2 || c.numel() == 0 || a.size(1) < 64) return false;
-  if (a.size(0) <= kMostDotRows && b.stride(0) == 1) {
-    dot_rows(c, contiguous(a), b.transposed(0, 1));
-  } else if (b.size(1) <= kMostDotRows && a.stride(1) == 1) {
-    dot_rows(c.transposed(0, 1), contiguous(b.transposed(0, 1)), a);
-  } else if (b.size(1) == 1 && a.size(0) > 1 && a.stride(0) == 1 && c.stride(0) == 1) {
-    matmul(c.transposed(0, 1), b.transposed(0, 1), a.transposed(0, 1));
-  } else {
-    return false;
+// Each piece is the same share of every product, so a thread keeps to its part of the operands.
+template <class T>
+void run_side_by_side(std::span<const Contraction> jobs) {
+  std::array<std::optional<BlockedProduct<T>>, kMostAtOnce> room;
+  std::array<const BlockedProduct<T>*, kMostAtOnce> list{};
+  std::size_t count = 0;
+  int64_t most_tasks = 1;
+  int64_t cost = 0;
+  for (const Contraction& job : jobs) {
+    if (job.a.batch.size() * job.a.rows.size() * job.c.cols == 0) continue;
+    const BlockedProduct<T>& product = room[count].emplace(job);
+    list[count++] = &product;
+    most_tasks = std::max(most_tasks, product.tasks());
+    cost += product.tasks() * product.task_cost();
   }
-  return true;
-}
-
-// An `a` that is shallower than `b` is paired.
-void multiply_tiled(const Array& c, const Array& a, const Array& b, const Array& bias, bool relu) {
-  const int64_t row = c.dim() - 2;
-  const int64_t col = c.dim() - 1;
-  const auto batch = [row](const Array& x) {
-    return row == 0 ? IndexSpace() : IndexSpace(x.shape().slice(0, row), x.strides());
-  };
-  const auto along = [](const Array& x, int64_t axis) {
-    return IndexSpace(x.size(axis), x.stride(axis));
-  };
-  const Array dense_bias = bias.defined() ? contiguous(bias) : bias;
-  contract({.dtype = c.dtype(),
-            .a = {a.data(), batch(a), along(a, row), along(a, col)},
-            .b = {b.data(), batch(b), b.stride(row), b.stride(col)},
-            .c = {c.data(), batch(c), along(c, row), c.size(col)},
-            .bias = dense_bias.data(),
-            .relu = relu,
-            .unpaired_depth = a.size(col) < b.size(row) ? b.size(row) : 0});
+  const std::span products(list.data(), count);
+  const int64_t worthwhile = ceil_div(cost, grain_for(1));
+  const int64_t pieces = std::min(most_tasks, worthwhile > 1 ? round_up(worthwhile, 2) : 1);
+  parallel_for(pieces, 1, [&](int64_t piece, int64_t /*end*/) {
+    for (const BlockedProduct<T>* product : products) {
+      product->run_tasks(ceil_div(product->tasks() * piece, pieces),
+                         ceil_div(product->tasks() * (piece + 1), pieces));
+    }
+  });
+  for (const BlockedProduct<T>* product : products) product->finish();
 }
 
 }  // namespace
 
-void contract(const Contraction& contraction) {
-  if (contraction.a.batch.size() * contraction.a.rows.size() * contraction.c.cols == 0) return;
+void contract(std::span<const Contraction> contractions) {
+  if (contractions.empty()) return;
   const FlushDenormals flush;
-  if (contraction.dtype == DType::Float64) return BlockedProduct<double>(contraction).run();
-  BlockedProduct<float>(contraction).run();
-}
-
-void matmul(const Array& c, const Array& a, const Array& b, const Array& bias, bool relu) {
-  if (multiply_thin(c, a, b)) {
-    if (bias.defined()) map(add, c, {c, bias});
-    if (relu) map(kernels::relu, c, {c});
-    return;
-  }
-  const int64_t row = c.dim() - 2;
-  const bool pairs = pairs_pay_off(c.dtype(), c.numel() * b.size(row), a.numel() + b.numel()) &&
-                     !a.is_broadcast() && (b.stride(row) == 1 || b.stride(row + 1) == 1);
-  Workspace workspace;
-  multiply_tiled(c, pairs ? paired(a, row + 1, workspace) : a, b, bias, relu);
+  if (contractions[0].dtype == DType::Float64) return run_side_by_side<double>(contractions);
+  run_side_by_side<float>(contractions);
 }
 
 }  // namespace spool::kernels

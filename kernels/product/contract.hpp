@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <spool/core/array.hpp>
 #include <spool/kernels/product/index_space.hpp>
 
@@ -30,12 +31,25 @@ struct Contraction {
   int64_t unpaired_depth = 0;
 };
 
-/// Computes it, on all threads if it is large enough.
-void contract(const Contraction& contraction);
+inline constexpr std::size_t kMostAtOnce = 3;
+
+/// Computes up to kMostAtOnce independent ones of one dtype, in one parallel region if they are
+/// large enough.
+void contract(std::span<const Contraction> contractions);
+inline void contract(const Contraction& contraction) { contract(std::span(&contraction, 1)); }
 
 /// c = a b over any leading axes, which all three share. c's last axis is contiguous, and `bias`,
 /// if defined, has one element per column of an unbatched c.
 void matmul(const Array& c, const Array& a, const Array& b, const Array& bias = {},
             bool relu = false);
+
+/// The gradient of y = x weight' + bias, and room for those of the others that are wanted. All but
+/// the bias are matrices.
+struct LinearGradients {
+  Array y, x, weight, bias;
+};
+
+/// Needs `x` for the weight's gradient, and `weight` for x's.
+void linear_backward(const LinearGradients& grads, const Array& x, const Array& weight);
 
 }  // namespace spool::kernels
