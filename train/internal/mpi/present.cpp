@@ -3,11 +3,14 @@
 #include <mpi.h>
 
 #include <array>
+#include <condition_variable>
 #include <cstdlib>
 #include <deque>
+#include <mutex>
 #include <spool/core/internal/check.hpp>
 #include <spool/train/internal/cores.hpp>
 #include <spool/train/internal/ranks.hpp>
+#include <thread>
 
 namespace spool::distributed {
 namespace {
@@ -21,7 +24,8 @@ MPI_Datatype type_of(DType dtype) {
   return dtype == DType::Int64 ? MPI_INT64_T : MPI_C_FLOAT_COMPLEX;
 }
 
-Share share_of_host() {
+// The ranks on this host, and which of them this is.
+std::pair<std::vector<Placement>, int> survey_host() {
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
   int index = 0;
@@ -31,7 +35,7 @@ Share share_of_host() {
   std::vector<Placement> placements(count, own_placement());
   MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, placements.data(), sizeof(Placement), MPI_BYTE, host);
   MPI_Comm_free(&host);
-  return share_of(placements, index);
+  return {placements, index};
 }
 
 class Mpi final : public Transport {
@@ -45,12 +49,18 @@ class Mpi final : public Transport {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     for (Queue& queue : queues_) MPI_Comm_dup(MPI_COMM_WORLD, &queue.communicator);
-    const Share share = share_of_host();
+    const auto [host, index] = survey_host();
+    const Share share = share_of(host, index);
     take(share);
     shares_a_core = share.is_crowded;
+    // Within a host, sending is copying, and would only take time from the kernels.
+    if (std::ssize(host) < size && threading >= MPI_THREAD_SERIALIZED) {
+      poller_ = std::jthread([this](const std::stop_token& stop) { keep_gradients_moving(stop); });
+    }
   }
 
   void start_reduce(Lane lane, const Array& to, const Array& from, ReduceOp op) override {
+    const std::scoped_lock lock(mutex_);
     MPI_Op combine = op == ReduceOp::Sum ? MPI_SUM : op == ReduceOp::Min ? MPI_MIN : MPI_MAX;
     for (int64_t done = 0; done < to.numel(); done += kMostAtOnce) {
       const int64_t offset = done * size_of(to.dtype());
@@ -58,9 +68,11 @@ class Mpi final : public Transport {
                      std::min(kMostAtOnce, to.numel() - done), type_of(to.dtype()), combine,
                      queue(lane).communicator, queue(lane).add(to, from));
     }
+    if (lane == Lane::Gradients) has_gradients_.notify_one();
   }
 
   void start_broadcast(Lane lane, const Array& array, int root) override {
+    const std::scoped_lock lock(mutex_);
     const int64_t bytes = array.numel() * size_of(array.dtype());
     for (int64_t done = 0; done < bytes; done += kMostAtOnce) {
       MPI_Ibcast(array.data() + done, std::min(kMostAtOnce, bytes - done), MPI_BYTE, root,
@@ -69,11 +81,13 @@ class Mpi final : public Transport {
   }
 
   void start_gather(Lane lane, const Array& rows) override {
+    const std::scoped_lock lock(mutex_);
     MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, rows.data(), rows.size(1), MPI_BYTE,
                    queue(lane).communicator, queue(lane).add(rows));
   }
 
   bool poll(Lane lane) override {
+    const std::scoped_lock lock(mutex_);
     for (auto& running = queue(lane).running; !running.empty(); running.pop_front()) {
       int done = 0;
       MPI_Test(&running.front().request, &done, MPI_STATUS_IGNORE);
@@ -82,8 +96,14 @@ class Mpi final : public Transport {
     return true;
   }
 
-  void close() override { MPI_Finalize(); }
-  void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
+  void close() override {
+    poller_ = {};
+    MPI_Finalize();
+  }
+  void abort(int status) override {
+    poller_ = {};
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
 
  private:
   struct Operation {
@@ -100,7 +120,21 @@ class Mpi final : public Transport {
 
   Queue& queue(Lane lane) { return queues_[static_cast<int>(lane)]; }
 
+  // MPI moves a message on only while it is called, and one fused op can be most of a backward.
+  void keep_gradients_moving(const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      std::unique_lock lock(mutex_);
+      has_gradients_.wait(lock, stop, [&] { return !queue(Lane::Gradients).running.empty(); });
+      lock.unlock();
+      std::this_thread::sleep_for(std::chrono::microseconds(250));
+      poll(Lane::Gradients);
+    }
+  }
+
   std::array<Queue, 2> queues_;
+  std::mutex mutex_;  // For those, and for MPI.
+  std::condition_variable_any has_gradients_;
+  std::jthread poller_;
 };
 
 }  // namespace
