@@ -10,3 +10,4 @@ foreach(source IN LISTS sources)
   # The time is spent in the library, and optimising CLI11 harder only slows the build.
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+target_link_libraries(mnist PRIVATE spool::distributed)

@@ -105,12 +105,12 @@ fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set)
                    .title = flags.model + " on " + describe(sizes),
                    .class_names = mnist::class_names(flags.data)});
 
-  std::printf("training %s on %s %s\n", flags.model.c_str(), std::to_string(set.size()).c_str(),
-              describe(sizes).c_str());
+  if (distributed::rank() == 0) {
+    std::printf("training %s on %s %s\n", flags.model.c_str(), std::to_string(set.size()).c_str(),
+                describe(sizes).c_str());
+  }
   trainer.fit(batches, test_batches);
-  const RunPaths files{flags.out};
-  std::printf("saved %s\n", files.model.c_str());
-  return files.model;
+  return RunPaths{flags.out}.model;
 }
 
 // 5. Loading. A file is tensors by name; look at them to see which model to build, then fill it.
@@ -148,6 +148,7 @@ void add_flags(CLI::App& app, Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  distributed::init();  // Under mpirun, the Trainer now shares each batch among the ranks.
   Flags flags;
   CLI::App app("Trains an image classifier, saves it, loads it again and tests it.", "mnist");
   add_flags(app, flags);
@@ -157,13 +158,16 @@ int main(int argc, char** argv) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Keeps our lines in order with the progress lines.
 
   const data::TensorDataset test_set = data::read_mnist(flags.data, data::Split::Test);
-  Classifier model =
-      load(flags.predict ? fs::path(*flags.predict) : train_and_save(flags, test_set));
+  const fs::path file = flags.predict ? fs::path(*flags.predict) : train_and_save(flags, test_set);
+  if (distributed::rank() != 0) return 0;
+  if (!flags.predict) std::printf("saved %s\n", file.c_str());
+  Classifier model = load(file);
   require_fit(model.sizes, test_set);
   std::printf("test accuracy: %.4f\n", mnist::accuracy(model, test_set));
   return 0;
 } catch (const Interrupted& pause) {
-  std::fprintf(stderr, "mnist: %s. Add --resume to go on.\n", pause.what());
+  if (distributed::rank() == 0)
+    std::fprintf(stderr, "mnist: %s. Add --resume to go on.\n", pause.what());
   return 130;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "mnist: %s\n", error.what());

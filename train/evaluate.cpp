@@ -3,12 +3,10 @@
 #include <spool/core/internal/check.hpp>
 #include <spool/ops/ops.hpp>
 #include <spool/train/evaluate.hpp>
+#include <spool/train/internal/tally.hpp>
 
 namespace spool {
 namespace {
-
-constexpr std::size_t kMistakes = 24;
-constexpr int64_t kEstimates = 1000;
 
 // Puts a model in eval mode until the end of the scope.
 class EvalMode {
@@ -56,12 +54,13 @@ std::vector<Prediction> predictions(const Tensor& output, const Tensor& target,
 
 void keep_if_worst(std::vector<Prediction>& worst, Prediction one, const Tensor& inputs,
                    int64_t row) {
-  const bool is_among_worst = one.error > (worst.size() < kMistakes ? 0 : worst.back().error);
+  const bool is_among_worst =
+      one.error > (worst.size() < Evaluation::kMistakes ? 0 : worst.back().error);
   if (!is_among_worst) return;
   one.input = clone(inputs[row]);  // A view would keep its whole batch alive.
   const auto place = std::ranges::upper_bound(worst, one.error, std::greater(), &Prediction::error);
   worst.insert(place, std::move(one));
-  if (worst.size() > kMistakes) worst.pop_back();
+  if (worst.size() > Evaluation::kMistakes) worst.pop_back();
 }
 
 }  // namespace
@@ -77,14 +76,15 @@ Evaluation evaluate(nn::Module& model, const StepFunction& step, data::DataLoade
   check(loader.size() > 0, "evaluate: the loader has no batches");
   const EvalMode eval_mode(model);
   const NoGrad unrecorded;
-  const int64_t estimate_stride = (loader.dataset().size() + kEstimates - 1) / kEstimates;
+  const int64_t estimate_stride =
+      (loader.dataset().size() + Evaluation::kEstimates - 1) / Evaluation::kEstimates;
   Evaluation result{Metrics(options)};
   int64_t seen = 0;
   for (const data::Batch& batch : loader) {
     const int64_t samples = batch.input.size(0);
     if (samples == 0) continue;
     const auto [loss, output] = step(batch);
-    result.metrics.add_loss(loss.item<double>(), samples);
+    result.metrics.add_loss(loss.item<double>(), detail::loss_terms(output, batch, options));
     if (!Metrics::can_score(options.task, output, batch.target)) continue;
     result.metrics.add(output, batch.target);
 

@@ -16,6 +16,9 @@ struct Prediction {
 
 /// How a model did on a dataset.
 struct Evaluation {
+  static constexpr std::size_t kMistakes = 24;
+  static constexpr int64_t kEstimates = 1000;
+
   Metrics metrics;
   /// Up to 24 wrong predictions, the worst first, if each sample has one target.
   std::vector<Prediction> mistakes = {};

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 #include <spool/core/internal/log.hpp>
+#include <spool/train/distributed.hpp>
 #include <spool/train/internal/progress_line.hpp>
 #include <spool/train/progress.hpp>
 
@@ -67,6 +68,7 @@ void ProgressBar::show(bool last) {
   shown_done_ = done_;
   shown_seconds_ = seconds();
   finished_ = last;
+  if (distributed::rank() != 0) return;
   const Progress progress{label_, done_, total_, mean_loss(), shown_seconds_, last, resumed_at_};
   if (!on_terminal_) {
     log_message(LogLevel::Info, "{}", progress_line(progress));

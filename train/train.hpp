@@ -4,6 +4,7 @@
 #include <spool/train/confusion.hpp>
 #include <spool/train/data_parallel.hpp>
 #include <spool/train/distributed.hpp>
+#include <spool/train/distributed_scores.hpp>
 #include <spool/train/evaluate.hpp>
 #include <spool/train/history.hpp>
 #include <spool/train/interrupt.hpp>

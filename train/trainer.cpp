@@ -1,6 +1,7 @@
 #include <spool/core/internal/check.hpp>
 #include <spool/ops/binary.hpp>
 #include <spool/optim/clip.hpp>
+#include <spool/train/distributed_scores.hpp>
 #include <spool/train/internal/outputs.hpp>
 #include <spool/train/internal/run.hpp>
 #include <spool/train/internal/setup.hpp>
@@ -44,8 +45,9 @@ void clip(const optim::Optimizer& optimizer, const TrainerOptions& options) {
 
 // Only called where a checkpoint can be taken.
 void pause_if_interrupted(Run& run) {
-  if (!run.interrupt_guard || !InterruptGuard::interrupted()) return;
+  if (!run.interrupt_guard || !detail::on_any_rank(InterruptGuard::interrupted())) return;
   run.tell(&Output::interrupted);
+  distributed::barrier();
   throw Interrupted(format_message("interrupted after step {}, and saved {} to resume from",
                                    run.step, run.paths.checkpoint.string()));
 }
@@ -73,7 +75,8 @@ void Trainer::on_epoch(std::function<void(Scores&)> callback) {
 }
 
 Evaluation Trainer::evaluate(data::DataLoader& loader) const {
-  return spool::evaluate(*model_, step_, loader, metric_options(options_));
+  const detail::Sharded share(loader);
+  return distributed::all_reduce(spool::evaluate(*model_, step_, loader, metric_options(options_)));
 }
 
 History Trainer::fit(data::DataLoader& training, data::DataLoader& validation) {
@@ -84,7 +87,9 @@ History Trainer::fit(data::DataLoader& training) { return fit(training, nullptr)
 
 History Trainer::fit(data::DataLoader& training, data::DataLoader* validation) {
   Run run(*model_, *optimizer_, options_, training, validation);
+  if (distributed::world_size() > 1) run.team.emplace(run);
   open_outputs(run, checkpoint_);
+  if (run.team) run.team->follow_first_rank(checkpoint_);
   stop_requested_ = false;
   if (!model_->is_training()) model_->train();
   try {
@@ -110,6 +115,7 @@ void Trainer::train_epoch(Run& run) {
     if (std::ssize(batches) < options_.accumulate && !is_last) continue;
     take_step(run, batches);
     batches.clear();
+    stop_requested_ = detail::on_any_rank(stop_requested_);
     if (stop_requested_) break;
     if (is_last) continue;  // The next checkpoint comes after validation.
     run.tell(&Output::between_steps);
@@ -122,7 +128,8 @@ void Trainer::take_step(Run& run, std::span<const data::Batch> batches) {
   std::optional<Tally> first;
   optimizer_->step([&] {
     optimizer_->zero_grad();
-    const Tally tally = backward(step_, batches, options_);
+    const Tally tally = run.team ? run.team->backward(step_, batches, metric_options(options_))
+                                 : backward(step_, batches, options_);
     if (!first) {
       first = tally;
       run.require_finite("the loss", tally.loss(), run.step + 1);
@@ -144,7 +151,7 @@ void Trainer::finish_epoch(Run& run) {
   }
   Scores scores = run.epoch_scores();
   for (const auto& callback : epoch_callbacks_) callback(scores);
-  run.count_epoch(scores);
+  run.count_epoch(detail::from_first_rank(scores));
 
   if (auto* plateau = dynamic_cast<optim::ReduceLROnPlateau*>(options_.epoch_schedule)) {
     plateau->step(run.monitored());
@@ -153,7 +160,7 @@ void Trainer::finish_epoch(Run& run) {
   }
   if (run.best) run.best->step(run.monitored());
   const bool has_stalled = run.early_stopping && run.early_stopping->step(run.monitored());
-  run.stopped = has_stalled || stop_requested_;
+  run.stopped = detail::on_any_rank(has_stalled || stop_requested_);
   run.tell(&Output::epoch_done);
 }
 
@@ -168,6 +175,7 @@ void Trainer::finish_run(Run& run) const {
   }
   model_->eval();
   run.tell(&Output::finished);
+  distributed::barrier();
 }
 
 }  // namespace spool

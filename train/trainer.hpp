@@ -32,6 +32,7 @@ struct TrainerOptions {
   int64_t accumulate = 1;  ///< Batches per step. An epoch's last step takes those that are left.
   std::optional<double> clip_grad_norm = {};
   std::optional<double> clip_grad_value = {};
+  bool sync_batch_norm = false;  ///< On several ranks; as in distributed::DataParallelOptions.
   optim::LRScheduler* step_schedule = nullptr;   ///< Stepped after each step of the optimizer.
   optim::LRScheduler* epoch_schedule = nullptr;  ///< After each epoch; a plateau gets `monitor`.
 

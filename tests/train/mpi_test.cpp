@@ -46,8 +46,9 @@ TEST_CASE("a rank that fails ends the job with a message") {
 TEST_CASE("ranks share the cores of their host") {
   const auto cores = static_cast<int>(distributed::own_placement().own.count());
   const auto threads = [](const std::string& launch) {
-    const Job job("env -u OMP_NUM_THREADS " + launch + "'" SPOOL_RANKS "' --test-case=threads -m");
-    return std::stoi(job.output);
+    const Job job("env -u OMP_NUM_THREADS " + launch + "'" SPOOL_RANKS "' --test-case=threads");
+    REQUIRE_MESSAGE(job.says("threads: "), job.output);
+    return std::stoi(job.output.substr(job.output.find("threads: ") + 9));
   };
   CHECK(threads(mpirun(2) + "--bind-to none ") == std::max(1, cores / 2));
   CHECK(threads(mpirun(1)) >= cores);  // Open MPI binds it to one core.

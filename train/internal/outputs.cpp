@@ -6,10 +6,11 @@
 namespace spool::detail {
 
 void open_outputs(Run& run, const Checkpoint& checkpoint) {
+  if (!run.options.folder.empty()) run.interrupt_guard.emplace();
+  if (distributed::rank() != 0) return;
   if (run.options.progress) run.outputs.push_back(console_output(run));
   if (run.options.folder.empty()) return;
 
-  run.interrupt_guard.emplace();
   Checkpoint whole = checkpoint_of(run, checkpoint);
   run.folder.emplace(run.options.folder, RunFolderOptions{.resume = run.options.resume});
   if (run.folder->resumes()) {

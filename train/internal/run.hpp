@@ -4,6 +4,7 @@
 #include <memory>
 #include <spool/train/internal/outputs.hpp>
 #include <spool/train/internal/tally.hpp>
+#include <spool/train/internal/team.hpp>
 #include <spool/train/interrupt.hpp>
 #include <spool/train/monitors.hpp>
 #include <spool/train/run_folder.hpp>
@@ -61,6 +62,7 @@ struct Run {
   std::optional<EarlyStopping> early_stopping;
   std::optional<BestModel> best;
 
+  std::optional<Team> team;  ///< If there are several ranks.
   std::optional<RunFolder> folder;
   std::optional<InterruptGuard> interrupt_guard;
   std::vector<std::unique_ptr<Output>> outputs;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <spool/ops/create.hpp>
 #include <spool/ops/reduce.hpp>
 #include <spool/train/internal/tally.hpp>
@@ -60,6 +61,15 @@ Scores Tally::scores() const {
   Scores scores = {{"loss", loss()}};
   if (labels > 0) scores["accuracy"] = right / labels;
   return scores;
+}
+
+int64_t loss_terms(const Tensor& output, const data::Batch& batch, const MetricOptions& options) {
+  if (options.task != Task::Classification ||
+      !Metrics::can_score(options.task, output, batch.target)) {
+    return batch.input.size(0);
+  }
+  return batch.target.numel() -
+         std::ranges::count(batch.target.to_vector<int64_t>(), options.ignore_index);
 }
 
 }  // namespace spool::detail

@@ -19,4 +19,8 @@ struct Tally {
   Scores scores() const;
 };
 
+/// What a batch's loss is taken to be the mean of: the labels that are not ignored if `output`
+/// holds class scores, else the samples.
+int64_t loss_terms(const Tensor& output, const data::Batch& batch, const MetricOptions& options);
+
 }  // namespace spool::detail

@@ -52,4 +52,4 @@ TEST_CASE("swallowed exception in backward") {
   std::puts(is_unchanged ? "no gradient has changed" : "a gradient has changed");
 }
 
-TEST_CASE("threads") { std::printf("%d threads\n", get_num_threads()); }
+TEST_CASE("threads") { std::printf("threads: %d\n", get_num_threads()); }
