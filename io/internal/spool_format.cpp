@@ -1,4 +1,4 @@
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/string.hpp>
@@ -23,7 +23,7 @@ constexpr std::pair<DType, std::string_view> kDTypeNames[] = {
     {DType::Float32, "float32"}, {DType::Float64, "float64"}, {DType::Complex64, "complex64"}};
 
 uint32_t extended(uint32_t checksum, const void* data, int64_t bytes) {
-  return crc32_z(checksum, static_cast<const Bytef*>(data), bytes);
+  return crc32_gzip_refl(checksum, static_cast<const uint8_t*>(data), bytes);
 }
 
 // Passes bytes to or from a file, and keeps their count and CRC-32.
