@@ -24,7 +24,11 @@ constexpr int kMaxScans = 100;
 // After these warnings libjpeg would make up the pixels that it lacks. Others are harmless.
 void on_message(j_common_ptr jpeg, int /*level*/) {
   const int code = jpeg->err->msg_code;
-  check(code != JWRN_JPEG_EOF, "it is a truncated JPEG");
+  // Some files lack only their end marker. Once rows are coming out, missing data gives a warning
+  // of its own, unless the coding is arithmetic.
+  const auto& decoder = *reinterpret_cast<j_decompress_ptr>(jpeg);
+  check(code != JWRN_JPEG_EOF || (decoder.output_scanline > 0 && decoder.arith_code == FALSE),
+        "it is a truncated JPEG");
   if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC) {
     on_error(jpeg);
   }

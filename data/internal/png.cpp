@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <spool/core/internal/check.hpp>
 #include <spool/data/internal/codecs.hpp>
@@ -8,14 +9,21 @@
 namespace spool::data {
 namespace {
 
+// libpng allocates whatever length an eXIf chunk claims. Its longest row takes half of this.
+constexpr std::size_t kLargestBuffer = std::size_t{16} << 20;
+
 struct Decoder {
   Decoder() {
     // The exception unwinds through libpng, as the longjmp that it expects would.
     const auto on_error = [](png_structp, const char* cause) {
       fail("it is a damaged PNG: {}", cause);
     };
-    png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error,
-                                 [](png_structp, const char*) {});
+    const auto on_warning = [](png_structp, const char*) {};
+    const auto allocate = [](png_structp, png_alloc_size_t bytes) {
+      return bytes <= kLargestBuffer ? std::malloc(bytes) : nullptr;
+    };
+    png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning, nullptr,
+                                   allocate, nullptr);
     info = png_create_info_struct(png);
   }
   Decoder(const Decoder&) = delete;
@@ -56,6 +64,8 @@ StoredImage decode_png(std::string_view bytes, const ImageOptions& options) {
   const int64_t height = png_get_image_height(png, info);
   const int64_t width = png_get_image_width(png, info);
   check_pixels(height, width, options);
+  // A pixel takes at least a bit, and deflate shrinks data at most 1032 times.
+  check(height * width / 8 / 1032 <= std::ssize(bytes), "it is a truncated PNG");
 
   png_set_expand(png);  // Palettes, depths below 8 and transparent colours.
   png_set_scale_16(png);

@@ -1,4 +1,5 @@
 #include <spool/core/error.hpp>
+#include <spool/core/memory.hpp>
 #include <spool/data/image.hpp>
 
 #include "data/pictures.hpp"
@@ -94,6 +95,22 @@ TEST_CASE("a picture that is cut short is an error, never partly made up") {
       CHECK_THROWS_AS(decode_image(bytes.substr(0, size)), Error);
     }
   }
+}
+
+TEST_CASE("a JPEG that lacks only its end marker is whole") {
+  const std::string bytes = jpeg_bytes(noise({3, 40, 16}));
+  CHECK(identical(decode_image(bytes.substr(0, bytes.size() - 2)), decode_image(bytes)));
+  check_error([&] { decode_image(bytes.substr(0, bytes.size() - 40)); }, {"premature end"});
+}
+
+TEST_CASE("sizes that a PNG only claims are not allocated") {
+  const std::string header = big_endian(16'000) + big_endian(16'000) + big_endian(0x0806000000, 5);
+  const std::string huge = png_row(1, 8, 0, {1}).replace(8, 25, png_chunk("IHDR", header));
+  reset_peak_memory();
+  check_error([&] { decode_image(huge); }, {"truncated"});
+  CHECK(memory_stats().peak - memory_stats().live < 1000);
+  check_error([] { decode_image(png_row(1, 8, 0, {1}, big_endian(2'000'000'000) + "eXIf")); },
+              {"truncated"});
 }
 
 TEST_CASE("pictures explain bad input") {
