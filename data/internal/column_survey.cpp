@@ -20,7 +20,8 @@ void ColumnSurvey::add(const std::string& cell, int64_t line) {
     first_text_ = {cell, line};
   }
   is_prose_ = is_prose_ || cell.size() > kLongestCategory;
-  if (has_too_many_values()) return;
+  has_given_up_ = has_too_many_values();
+  if (has_given_up_) return;
   if (const auto known = spellings_.find(cell); known != spellings_.end() && known->second == cell)
     return;
   const auto [entry, is_new] = spellings_.try_emplace(category_key(cell, options_->case_sensitive));
@@ -28,6 +29,13 @@ void ColumnSurvey::add(const std::string& cell, int64_t line) {
   if (respelling_.empty() && cell != entry->second && !entry->first.empty() &&
       tidied(cell) != entry->second)
     respelling_ = cell;
+}
+
+// Giving up early on measurements keeps a table of many thousand columns small.
+bool ColumnSurvey::has_too_many_values() const {
+  const int64_t values = std::ssize(spellings_);
+  const bool is_measured = !is_named_ && !are_whole_ && numbers_ > texts_ && values > kMostLabels;
+  return is_prose_ || has_given_up_ || values > options_->max_categories || is_measured;
 }
 
 // Welford's update, which stays accurate when the mean is far from zero.

@@ -9,9 +9,10 @@ namespace spool::data {
 /// What the cells of one column have in them, gathered in bounded memory.
 class ColumnSurvey {
  public:
-  /// The `options` must outlive it.
-  ColumnSurvey(std::string name, const CsvOptions& options, char decimal)
-      : name_(std::move(name)), options_(&options), decimal_(decimal) {}
+  /// The `options` must outlive it. A column that `is_named` by them may have to be text in the
+  /// end, whatever it holds.
+  ColumnSurvey(std::string name, const CsvOptions& options, char decimal, bool is_named)
+      : name_(std::move(name)), options_(&options), decimal_(decimal), is_named_(is_named) {}
 
   void add(const std::string& cell, int64_t line);
 
@@ -41,13 +42,12 @@ class ColumnSurvey {
   };
 
   void add_number(const Quantity& number, const std::string& cell, int64_t line);
-  bool has_too_many_values() const {
-    return is_prose_ || std::ssize(spellings_) > options_->max_categories;
-  }
+  bool has_too_many_values() const;
 
   std::string name_;
   const CsvOptions* options_;
   char decimal_;
+  bool is_named_;
   int64_t missing_ = 0;
   int64_t numbers_ = 0;
   int64_t texts_ = 0;
@@ -60,6 +60,7 @@ class ColumnSurvey {
   bool are_whole_ = true;
   bool is_rising_ = true;
   bool is_prose_ = false;
+  bool has_given_up_ = false;                               // On keeping its values.
   std::unordered_map<std::string, std::string> spellings_;  // The first of each value, by its key.
   std::string respelling_;                                  // The first that differs from those.
 };

@@ -106,8 +106,11 @@ TableEncoding fit_encoding(const CsvFile& file, const CsvOptions& options) {
 
   std::vector<ColumnSurvey> surveys;
   surveys.reserve(columns.size());
-  for (const int64_t column : columns)
-    surveys.emplace_back(file.names()[column], options, file.decimal());
+  for (const int64_t column : columns) {
+    const bool is_named =
+        column == target || categorical.contains(column) || !options.features.empty();
+    surveys.emplace_back(file.names()[column], options, file.decimal(), is_named);
+  }
   std::set<std::size_t> unnamed;
   file.for_each_row([&](const Row& row) {
     if (target && is_missing(row.cells[*target])) return;

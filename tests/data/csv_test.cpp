@@ -131,6 +131,13 @@ TEST_CASE("columns are chosen by name, and those of no use are left out") {
         Names{"size is 5\" disk"});
 }
 
+TEST_CASE("measurements are categories only on request") {
+  std::string text = "x,label\n";
+  for (int i = 0; i < 90; ++i) text += std::to_string(i % 30) + ".5,a\n";
+  CHECK(table_of(text).encoding().columns[0].mean == doctest::Approx(15));
+  CHECK(table_of(text, {.target = "label", .categorical = {"x"}}).encoding().width() == 30);
+}
+
 TEST_CASE("a saved encoding reads a second file as it did the first") {
   const TempFolder folder;
   const Table first = table_of(kClean);
