@@ -21,6 +21,7 @@ include(cmake/warnings.cmake)
 include(cmake/library.cmake)
 include(cmake/distributed.cmake)
 include(cmake/install.cmake)
+include(cmake/onnx.cmake)
 
 if(SPOOL_BUILD_EXAMPLES)
   add_subdirectory(examples)

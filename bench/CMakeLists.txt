@@ -31,4 +31,11 @@ spool_enable_warnings(spool_loader)
 target_link_libraries(spool_loader PRIVATE spool_workloads)
 target_compile_options(spool_loader PRIVATE $<$<CONFIG:Release>:-O1>)
 
+if(TARGET spool::onnx)
+  add_executable(spool_onnx_peer onnx.cpp)
+  spool_enable_warnings(spool_onnx_peer)
+  target_link_libraries(spool_onnx_peer PRIVATE spool_workloads spool::onnx)
+  target_compile_options(spool_onnx_peer PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
+
 add_subdirectory(ops)

@@ -9,7 +9,7 @@ endforeach()
 
 list(TRANSFORM SPOOL_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE source_patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${source_patterns})
-list(FILTER sources EXCLUDE REGEX "/train/internal/mpi/")
+list(FILTER sources EXCLUDE REGEX "/(io/internal/onnx|train/internal/mpi)/")
 
 add_library(spool ${sources})
 add_library(spool::spool ALIAS spool)

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <spool/io/onnx.hpp>
 #include <spool/spool.hpp>
 #include <sstream>
 
@@ -110,7 +111,14 @@ fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set)
                 describe(sizes).c_str());
   }
   trainer.fit(batches, test_batches);
-  return RunPaths{flags.out}.model;
+  const RunPaths files{flags.out};
+#ifdef SPOOL_HAS_ONNX
+  // For other runtimes. It takes any number of images, as raw pixel values in float32.
+  if (distributed::rank() == 0) {
+    io::save_onnx(model, zeros(set.inputs().shape().replaced(0, 1)), files.folder / "model.onnx");
+  }
+#endif
+  return files.model;
 }
 
 // 5. Loading. A file is tensors by name; look at them to see which model to build, then fill it.

@@ -81,6 +81,8 @@ struct Choose final : BinaryOpOfBoth {
   Tensor left_gradient(Arg grad) override { return share(grad, larger ? 0 : 1); }
   Tensor right_gradient(Arg grad) override { return share(grad, larger ? 1 : 0); }
 
+  Attributes attributes() const override { return {{"larger", int64_t{larger}}}; }
+
   // The gradient wherever operand `high` is not below the other.
   Tensor share(Arg grad, std::size_t high) {
     const Tensor a = cast(saved(high), grad.dtype());

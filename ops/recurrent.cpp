@@ -114,7 +114,10 @@ struct Recurrent final : Function {
     return result;
   }
 
-  Attributes attributes() const override { return {{"reverse", int64_t{settings.reverse}}}; }
+  Attributes attributes() const override {
+    return {{"reverse", int64_t{settings.reverse}},
+            {"has_lengths", int64_t{!settings.lengths.empty()}}};
+  }
 
   int state_count() const { return settings.cell == Cell::LSTM ? 2 : 1; }
 

@@ -7,7 +7,11 @@ endif()
 if(NOT (MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE))
   list(FILTER sources EXCLUDE REGEX "/mpi_[^/]*$")
 endif()
+if(NOT TARGET spool::onnx)
+  list(FILTER sources EXCLUDE REGEX "/onnx_[^/]*$")
+endif()
 add_executable(spool_tests ${sources})
+target_link_libraries(spool_tests PRIVATE $<TARGET_NAME_IF_EXISTS:spool::onnx>)
 spool_enable_warnings(spool_tests)
 target_link_libraries(spool_tests PRIVATE spool::spool doctest::doctest fmt::fmt ZLIB::ZLIB Eigen3::Eigen)
 target_link_libraries(spool_tests PRIVATE JPEG::JPEG)
@@ -42,4 +46,5 @@ add_subdirectory(train/ranks)
 add_test(NAME package/install COMMAND "${CMAKE_COMMAND}"
   "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/package-work"
   "-DGENERATOR=${CMAKE_GENERATOR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DFLAGS=${CMAKE_CXX_FLAGS}"
+  "-DHAS_ONNX=$<TARGET_EXISTS:spool::onnx>"
   -P "${CMAKE_CURRENT_SOURCE_DIR}/package/install_test.cmake")

@@ -7,6 +7,8 @@ build_packages=(g++ cmake ninja-build libeigen3-dev libhwy-dev libfmt-dev libspd
   libutf8proc-dev nlohmann-json3-dev libzip-dev libprotozero-dev libisal-dev doctest-dev)
 # shellcheck disable=SC2034
 mpi_packages=(libopenmpi-dev openmpi-bin)
+# shellcheck disable=SC2034
+onnx_packages=(libonnx-dev libprotobuf-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

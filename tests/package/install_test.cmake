@@ -22,4 +22,7 @@ run("${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}/project" -B outside -G "${G
   "-Dspool_ROOT=${prefix}" "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DCMAKE_CXX_FLAGS=${FLAGS}")
 run("${CMAKE_COMMAND}" --build outside)
 run("${WORK_DIR}/outside/outside")
+if(HAS_ONNX)
+  run("${WORK_DIR}/outside/outside_onnx")
+endif()
 file(REMOVE_RECURSE "${WORK_DIR}")

@@ -8,3 +8,9 @@ target_compile_options(outside PRIVATE -Wall -Wextra -Werror)
 
 add_executable(outside_ranks ranks.cpp)
 target_link_libraries(outside_ranks PRIVATE spool::distributed)
+
+find_package(spool 0.1 OPTIONAL_COMPONENTS onnx)
+if(spool_onnx_FOUND)
+  add_executable(outside_onnx onnx.cpp)
+  target_link_libraries(outside_onnx PRIVATE spool::onnx)
+endif()

@@ -1,0 +1,35 @@
+# Defines spool::onnx, if ONNX's schema and protobuf are installed. It is a library of its own, so
+# that other programs link neither.
+option(SPOOL_ONNX "Build ONNX import and export, if what they need is installed" ON)
+if(NOT SPOOL_ONNX)
+  return()
+endif()
+
+# Debian's package file for ONNX names libraries that it does not ship, so it cannot be loaded.
+find_path(SPOOL_ONNX_INCLUDE_DIR onnx/onnx_pb.h)
+find_library(SPOOL_ONNX_SCHEMA onnx_proto)
+find_package(Protobuf QUIET)
+if(NOT (SPOOL_ONNX_INCLUDE_DIR AND SPOOL_ONNX_SCHEMA AND Protobuf_FOUND))
+  message(STATUS "Leaving out ONNX import and export, which need libonnx-dev and libprotobuf-dev")
+  return()
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "io/internal/onnx/*.cpp")
+add_library(spool_onnx ${sources})
+add_library(spool::onnx ALIAS spool_onnx)
+spool_enable_warnings(spool_onnx)
+set_target_properties(spool_onnx PROPERTIES
+  EXPORT_NAME onnx
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_link_libraries(spool_onnx
+  PUBLIC spool
+  PRIVATE fmt::fmt "${SPOOL_ONNX_SCHEMA}" protobuf::libprotobuf)
+target_include_directories(spool_onnx SYSTEM PRIVATE "${SPOOL_ONNX_INCLUDE_DIR}")
+target_compile_definitions(spool_onnx INTERFACE SPOOL_HAS_ONNX PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
+# The time is spent in the ops, and optimising the mappings harder only slows the build.
+target_compile_options(spool_onnx PRIVATE $<$<CONFIG:Release>:-O1>)
+
+install(TARGETS spool_onnx EXPORT spool-onnx-targets)
+install(EXPORT spool-onnx-targets NAMESPACE spool:: DESTINATION "${package_dir}")
