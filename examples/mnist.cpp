@@ -27,6 +27,7 @@ struct Flags {
   double lr = 2e-3;
   int64_t seed = 0;
   int threads = get_num_threads();
+  bool bf16 = false;
   bool resume = false;
   std::optional<int64_t> checkpoint_steps;
   std::optional<std::string> predict;
@@ -78,7 +79,8 @@ RunSettings settings_of(const Flags& flags) {
           {"--epochs", std::to_string(flags.epochs)},
           {"--batch-size", std::to_string(flags.batch_size)},
           {"--lr", lr.str()},
-          {"--seed", std::to_string(flags.seed)}};
+          {"--seed", std::to_string(flags.seed)},
+          {"--bf16", flags.bf16 ? "on" : "off"}};
 }
 
 // 4. Training. The learning rate rises to its peak and then falls to almost nothing. The Trainer
@@ -147,6 +149,7 @@ void add_flags(CLI::App& app, Flags& flags) {
   app.add_option("--lr", flags.lr, "The peak learning rate");
   app.add_option("--seed", flags.seed, "Decides the first weights, the shuffling and dropout");
   app.add_option("--threads", flags.threads, "Compute threads; results do not depend on them");
+  app.add_flag("--bf16", flags.bf16, "Mixed precision: large products round to bfloat16");
   app.add_flag("--resume", flags.resume, "Go on from the last checkpoint in the --out folder");
   app.add_option("--checkpoint-steps", flags.checkpoint_steps, "Also save one every so many steps")
       ->check(positive);
@@ -163,6 +166,7 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
   if (flags.out.empty()) throw Error("--out names no folder");
   set_num_threads(flags.threads);
+  if (flags.bf16) set_matmul_precision(Precision::BFloat16);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Keeps our lines in order with the progress lines.
 
   const data::TensorDataset test_set = data::read_mnist(flags.data, data::Split::Test);

@@ -123,6 +123,7 @@ TEST_CASE("--resume refuses other flags and other data, and a new run keeps the 
   const std::string model = read_file(place.folder / "model.spool");
   place.check_refused("--resume --model mlp --epochs 2", "--epochs was '1', and is now '2'");
   place.check_refused("--resume --model mlp --epochs 1 --seed 1", "--seed");
+  place.check_refused("--resume --model mlp --epochs 1 --bf16", "--bf16 was 'off'");
   place.check_refused("--resume --model lenet --epochs 1", "--model");
   std::string labels = read_file(place.folder / "train-labels-idx1-ubyte");
   labels.back() = labels.back() == 0 ? 1 : 0;
