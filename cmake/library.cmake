@@ -11,24 +11,16 @@ list(TRANSFORM SPOOL_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE source_patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${source_patterns})
 list(FILTER sources EXCLUDE REGEX "/(io/internal/onnx|train/internal/mpi)/")
 
-add_library(spool ${sources})
-add_library(spool::spool ALIAS spool)
-spool_enable_warnings(spool)
-set_target_properties(spool PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+spool_add_library(spool spool ${sources})
 target_compile_features(spool PUBLIC cxx_std_20)
-target_include_directories(spool PUBLIC
-  "$<BUILD_INTERFACE:${SPOOL_INCLUDE_DIR}>"
-  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_include_directories(spool PUBLIC "$<BUILD_INTERFACE:${SPOOL_INCLUDE_DIR}>")
+target_include_directories(spool SYSTEM PRIVATE ${SPOOL_PLAIN_INCLUDE_DIRS})
 target_link_libraries(spool PRIVATE
-  OpenMP::OpenMP_CXX hwy::hwy fmt::fmt spdlog::spdlog ZLIB::ZLIB
-  $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:cereal::cereal>)
-target_link_libraries(spool PRIVATE
-  PNG::PNG JPEG::JPEG ${EXIF_LIBRARY} ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY}
+  OpenMP::OpenMP_CXX hwy::hwy fmt::fmt spdlog::spdlog ZLIB::ZLIB PNG::PNG JPEG::JPEG
+  ${SPOOL_PLAIN_LIBRARIES}
+  # These are headers only, so users of the installed library do without them.
+  $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:cereal::cereal>
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-target_link_libraries(spool PRIVATE ${ISAL_LIBRARY})
 include(cmake/report_page.cmake)
 
 target_compile_options(spool PRIVATE
@@ -44,9 +36,16 @@ target_compile_definitions(spool PRIVATE
   Eigen=SpoolEigen
   EIGEN_DONT_PARALLELIZE)
 
+# Parsing these is a large part of compiling most sources. A compiler cache saves more, and works
+# only without them.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(spool PRIVATE <algorithm> <array> <cmath> <complex> <filesystem>
+    <functional> <map> <memory> <numeric> <optional> <ranges> <span> <string> <vector> <fmt/core.h>)
+endif()
+
 # Instrumented code is slow to optimise, so the sanitizer build does that only where tests spend
 # their time.
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   list(FILTER sources INCLUDE REGEX "/(core|kernels)/")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()

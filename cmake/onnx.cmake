@@ -8,21 +8,21 @@ endif()
 # Debian's package file for ONNX names libraries that it does not ship, so it cannot be loaded.
 find_path(SPOOL_ONNX_INCLUDE_DIR onnx/onnx_pb.h)
 find_library(SPOOL_ONNX_SCHEMA onnx_proto)
-find_package(Protobuf QUIET)
+# Only protobuf's own package file knows that its newer releases need Abseil. Debian ships none.
+foreach(mode CONFIG MODULE)
+  find_package(Protobuf QUIET ${mode})
+  if(Protobuf_FOUND)
+    set(SPOOL_PROTOBUF_MODE ${mode})
+    break()
+  endif()
+endforeach()
 if(NOT (SPOOL_ONNX_INCLUDE_DIR AND SPOOL_ONNX_SCHEMA AND Protobuf_FOUND))
   message(STATUS "Leaving out ONNX import and export, which need libonnx-dev and libprotobuf-dev")
   return()
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "io/internal/onnx/*.cpp")
-add_library(spool_onnx ${sources})
-add_library(spool::onnx ALIAS spool_onnx)
-spool_enable_warnings(spool_onnx)
-set_target_properties(spool_onnx PROPERTIES
-  EXPORT_NAME onnx
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+spool_add_library(spool_onnx onnx ${sources})
 target_link_libraries(spool_onnx
   PUBLIC spool
   PRIVATE fmt::fmt "${SPOOL_ONNX_SCHEMA}" protobuf::libprotobuf)
@@ -30,6 +30,3 @@ target_include_directories(spool_onnx SYSTEM PRIVATE "${SPOOL_ONNX_INCLUDE_DIR}"
 target_compile_definitions(spool_onnx INTERFACE SPOOL_HAS_ONNX PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
 # The time is spent in the ops, and optimising the mappings harder only slows the build.
 target_compile_options(spool_onnx PRIVATE $<$<CONFIG:Release>:-O1>)
-
-install(TARGETS spool_onnx EXPORT spool-onnx-targets)
-install(EXPORT spool-onnx-targets NAMESPACE spool:: DESTINATION "${package_dir}")

@@ -42,9 +42,4 @@ endforeach()
 
 add_subdirectory(fuzz)
 add_subdirectory(train/ranks)
-
-add_test(NAME package/install COMMAND "${CMAKE_COMMAND}"
-  "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/package-work"
-  "-DGENERATOR=${CMAKE_GENERATOR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DFLAGS=${CMAKE_CXX_FLAGS}"
-  "-DHAS_ONNX=$<TARGET_EXISTS:spool::onnx>"
-  -P "${CMAKE_CURRENT_SOURCE_DIR}/package/install_test.cmake")
+add_subdirectory(package)

@@ -30,8 +30,8 @@ function(spool_fuzz_target name)
   add_custom_command(OUTPUT ${name}_fuzzer DEPENDS ${objects} spool
     COMMAND "${SPOOL_FUZZ_COMPILER}" ${sanitizers} ${objects} $<TARGET_FILE:spool>
       $<TARGET_FILE:hwy::hwy> $<TARGET_FILE:spdlog::spdlog> $<TARGET_FILE:fmt::fmt>
-      ${OpenMP_CXX_LIBRARIES} ${PNG_LIBRARIES} ${JPEG_LIBRARIES} ${EXIF_LIBRARY} ${CSV_LIBRARY}
-      ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY} ${ISAL_LIBRARY} ${ZLIB_LIBRARIES} -o ${name}_fuzzer
+      ${OpenMP_CXX_LIBRARIES} ${PNG_LIBRARIES} ${JPEG_LIBRARIES} ${SPOOL_PLAIN_LIBRARIES}
+      ${ZLIB_LIBRARIES} -o ${name}_fuzzer
     VERBATIM)
   add_custom_target(fuzz_${name} DEPENDS ${name}_fuzzer)
 endfunction()

@@ -1,0 +1,23 @@
+# Has CPack make a .deb and a tarball of what is installed.
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/packages")
+set(CPACK_PACKAGE_FILE_NAME "spool-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_CONTACT "The Spool authors")
+set(CPACK_PACKAGE_DESCRIPTION "A C++20 library, its headers, and the example spool-mnist.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/\\.git(/|$)" "^${PROJECT_SOURCE_DIR}/build")
+set(CPACK_VERBATIM_VARIABLES ON)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_NAME libspool-dev)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS dataset-fashion-mnist)
+if(NOT BUILD_SHARED_LIBS)
+  list(TRANSFORM SPOOL_LINKED_NAMES REPLACE ".+" "lib\\0-dev" OUTPUT_VARIABLE linked_packages)
+  list(JOIN linked_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenmpi-dev, libonnx-dev, libprotobuf-dev")
+endif()
+
+include(CPack)
