@@ -29,20 +29,32 @@ Function::~Function() {
   doomed = nullptr;
 }
 
+// A node must not hold any tensor that a later write could point back at it. Inputs are detached
+// here, and the rest once the outputs are known.
 void Function::save(const Tensor& tensor) {
-  if (is_recorded()) saved_.push_back({tensor, tensor.defined() ? tensor.array().version() : 0});
+  if (!is_recorded()) return;
+  if (!tensor.defined()) return saved_.push_back({});
+  const int input = given_ != nullptr ? index_of(tensor, *given_) : -1;
+  saved_.push_back({input >= 0 ? Tensor(tensor.array()) : tensor, tensor.array().version(), input});
 }
 
-Tensor Function::saved(std::size_t i) {
+const Tensor& Function::saved_constant(std::size_t i) const {
   check(i < saved_.size(), "{}: backward asks for saved tensor {}, but forward saved {}", name_, i,
         saved_.size());
   const Saved& saved = saved_[i];
-  if (!saved.tensor.defined()) return {};
+  if (!saved.tensor.defined()) return saved.tensor;
   check(saved.tensor.array().version() == saved.version,
         "{}: a {} tensor that backward needs was changed in place after forward; call backward "
         "first, or change a clone()",
         name_, saved.tensor.shape());
-  if (!is_grad_enabled() || !is_differentiable(saved.tensor.dtype())) return saved.tensor;
+  return saved.tensor;
+}
+
+Tensor Function::saved(std::size_t i) {
+  const Tensor& constant = saved_constant(i);
+  if (!is_grad_enabled() || !constant.defined() || !is_differentiable(constant.dtype()))
+    return constant;
+  const Saved& saved = saved_[i];
   if (saved.input >= 0) return TensorImpl::make(saved.tensor.array(), inputs_[saved.input].edge);
   if (saved.output >= 0) {
     return TensorImpl::make(saved.tensor.array(), {*self_, static_cast<std::size_t>(saved.output)});
@@ -57,8 +69,8 @@ const Function::Output& Function::source_of(std::size_t i) const {
   return edge.node->outputs_[edge.output];
 }
 
-Tensors apply_function(const std::shared_ptr<Function>& op, const Tensors& inputs) {
-  return Tape::run_forward(op, inputs);
+Tensors apply_function(std::shared_ptr<Function> op, const Tensors& inputs) {
+  return Tape::run_forward(std::move(op), inputs);
 }
 
 }  // namespace spool

@@ -61,6 +61,9 @@ class Function {
   /// One that is neither an input nor an output has no history, so a second derivative through it
   /// throws; detach() it if it is a constant.
   Tensor saved(std::size_t i);
+  /// The same as a constant, always without history. It costs less, and lasts until backward
+  /// returns.
+  const Tensor& saved_constant(std::size_t i) const;
 
   /// Whether a gradient is wanted for input `i`. In forward, whether one could be.
   bool needs_grad(std::size_t i) const { return i < inputs_.size() && inputs_[i].wanted; }
@@ -96,6 +99,7 @@ class Function {
   int64_t position_ = 0;  // On the tape: a node comes after all that it depends on.
   bool released_ = false;
   std::atomic<bool> locked_ = false;
+  const Tensors* given_ = nullptr;                   // The inputs, while forward runs.
   const std::shared_ptr<Function>* self_ = nullptr;  // While backward runs.
   SmallVector<Input, 3> inputs_;
   SmallVector<Output, 1> outputs_;
@@ -105,7 +109,7 @@ class Function {
 };
 
 /// Runs `op` on `inputs` and, if any of them requires a gradient, records it. Every op passes here.
-Tensors apply_function(const std::shared_ptr<Function>& op, const Tensors& inputs);
+Tensors apply_function(std::shared_ptr<Function> op, const Tensors& inputs);
 
 /// Runs the op `Op(settings...)` on `inputs` and returns all its outputs.
 template <class Op, class... Settings>

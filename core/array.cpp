@@ -79,13 +79,7 @@ Array Array::empty_like(const Array& model, DType dtype) {
 
 Array Array::borrow(void* data, const Shape& shape, const Strides& strides, DType dtype) {
   check_shape(shape);
-  Array array;
-  array.storage_ = detail::make_recycled<Storage>();
-  array.data_ = data;
-  array.shape_ = shape;
-  array.strides_ = strides;
-  array.dtype_ = dtype;
-  return array;
+  return {detail::make_recycled<Storage>(), data, shape, strides, dtype};
 }
 
 bool Array::has_strides(const Strides& strides) const {
@@ -127,11 +121,8 @@ Dims Array::memory_order() const {
 }
 
 Array Array::view(const Shape& shape, const Strides& strides, int64_t offset) const {
-  Array array = *this;
-  array.shape_ = shape;
-  array.strides_ = strides;
-  if (shape.product() > 0) array.data_ = data() + offset * size_of(dtype_);
-  return array;
+  const int64_t bytes = shape.product() > 0 ? offset * size_of(dtype_) : 0;
+  return {storage_, data() + bytes, shape, strides, dtype_};
 }
 
 Array Array::permuted(const Dims& order) const {

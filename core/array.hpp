@@ -86,6 +86,14 @@ class Array {
  private:
   struct Storage;
 
+  Array(std::shared_ptr<Storage> storage, void* data, const Shape& shape, const Strides& strides,
+        DType dtype)
+      : storage_(std::move(storage)),
+        data_(data),
+        shape_(shape),
+        strides_(strides),
+        dtype_(dtype) {}
+
   std::shared_ptr<Storage> storage_;
   void* data_ = nullptr;
   Shape shape_;

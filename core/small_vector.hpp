@@ -1,14 +1,16 @@
 #pragma once
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
-#include <iterator>
+#include <memory>
 #include <utility>
 #include <vector>
 
 namespace spool {
+namespace detail {
+[[noreturn]] void throw_past_the_end(std::size_t index, std::size_t size);
+}  // namespace detail
 
 /// A vector that takes no heap memory for its first N elements. An op has few inputs and outputs,
 /// and allocating a list for each would cost more than a small op's arithmetic.
@@ -23,40 +25,95 @@ class SmallVector {
     mutable T value;
   };
 
-  SmallVector() = default;
+  // Not defaulted, or `{}` would fill the unused room with zeros.
+  SmallVector() {}  // NOLINT(modernize-use-equals-default)
   SmallVector(std::initializer_list<Listed> values) {
-    for (const Listed& listed : values) push_back(std::move(listed.value));
+    reserve(values.size());
+    for (const Listed& listed : values) append(std::move(listed.value));
   }
-  SmallVector(std::vector<T> values) : heap_(std::move(values)) {}
+  SmallVector(std::vector<T> values) {
+    reserve(values.size());
+    for (T& value : values) append(std::move(value));
+  }
+  SmallVector(const SmallVector& other) : SmallVector() {
+    reserve(other.size_);
+    for (const T& value : other) append(value);
+  }
+  SmallVector(SmallVector&& other) noexcept { take(other); }
+  SmallVector& operator=(SmallVector other) noexcept {
+    reset();
+    take(other);
+    return *this;
+  }
+  ~SmallVector() { reset(); }
 
-  std::size_t size() const { return heap_.empty() ? inline_size_ : heap_.size(); }
-  bool empty() const { return size() == 0; }
-  T* begin() { return heap_.empty() ? inline_.data() : heap_.data(); }
-  const T* begin() const { return heap_.empty() ? inline_.data() : heap_.data(); }
-  T* end() { return begin() + size(); }
-  const T* end() const { return begin() + size(); }
-  T& operator[](std::size_t i) { return begin()[i]; }
-  const T& operator[](std::size_t i) const { return begin()[i]; }
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  T* begin() { return data_; }
+  const T* begin() const { return data_; }
+  T* end() { return data_ + size_; }
+  const T* end() const { return data_ + size_; }
+  /// Throws unless there is an element `i`.
+  T& operator[](std::size_t i) { return data_[checked(i)]; }
+  const T& operator[](std::size_t i) const { return data_[checked(i)]; }
 
   void push_back(T value) {
-    if (heap_.empty()) {
-      if (inline_size_ < N) {
-        inline_[inline_size_++] = std::move(value);
-        return;
-      }
-      heap_.assign(std::make_move_iterator(inline_.begin()),
-                   std::make_move_iterator(inline_.end()));
-      inline_size_ = 0;
-    }
-    heap_.push_back(std::move(value));
+    if (size_ == capacity_) grow(2 * capacity_);
+    append(std::move(value));
   }
 
   operator std::vector<T>() const { return std::vector<T>(begin(), end()); }
 
  private:
-  std::array<T, N> inline_{};
-  std::size_t inline_size_ = 0;
-  std::vector<T> heap_;
+  std::size_t checked(std::size_t i) const {
+    if (i >= size_) detail::throw_past_the_end(i, size_);
+    return i;
+  }
+
+  template <class U>
+  void append(U&& value) {
+    std::construct_at(end(), std::forward<U>(value));
+    ++size_;
+  }
+
+  void reserve(std::size_t capacity) {
+    if (capacity > N) grow(capacity);
+  }
+
+  [[gnu::noinline]] void grow(std::size_t capacity) {
+    T* room = std::allocator<T>().allocate(capacity);
+    const std::size_t size = std::uninitialized_move(begin(), end(), room) - room;
+    reset();
+    data_ = room;
+    size_ = size;
+    capacity_ = capacity;
+  }
+
+  void reset() noexcept {
+    std::destroy(begin(), end());
+    if (capacity_ > N) std::allocator<T>().deallocate(data_, capacity_);
+    data_ = inline_;
+    size_ = 0;
+    capacity_ = N;
+  }
+
+  // This one must be as new.
+  void take(SmallVector& other) noexcept {
+    if (other.capacity_ == N) {
+      for (T& value : other) append(std::move(value));
+    } else {
+      data_ = std::exchange(other.data_, other.inline_);
+      size_ = std::exchange(other.size_, 0);
+      capacity_ = std::exchange(other.capacity_, N);
+    }
+  }
+
+  T* data_ = inline_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = N;
+  union {
+    T inline_[N];
+  };
 };
 
 }  // namespace spool

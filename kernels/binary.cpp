@@ -78,6 +78,12 @@ struct Remainder : Elementwise<Remainder, 2> {
   }
 };
 
+struct ModuloBackward : Elementwise<ModuloBackward, 4> {
+  static auto real(auto grad, auto a, auto b, auto rest) {
+    return hn::Neg(grad) * math::round((a - hn::IfThenZeroElse(b == like(b, 0), rest)) / b);
+  }
+};
+
 // Python's rule, which is right even where a / b rounds up to a whole number.
 struct FloorDivide : Elementwise<FloorDivide, 2> {
   static auto real(auto a, auto b) {
@@ -134,6 +140,7 @@ const Formula mul = SPOOL_FORMULA(Mul);
 const Formula div = SPOOL_FORMULA(Div);
 const Formula fmod = SPOOL_FORMULA(Fmod);
 const Formula remainder = SPOOL_FORMULA(Remainder);
+const Formula modulo_backward = SPOOL_FORMULA(ModuloBackward);
 const Formula floor_divide = SPOOL_FORMULA(FloorDivide);
 const Formula squared_difference = SPOOL_FORMULA(SquaredDifference);
 const Formula minimum = SPOOL_FORMULA(Minimum);

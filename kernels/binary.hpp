@@ -10,6 +10,9 @@ extern const Formula add, sub, mul, div, squared_difference, minimum, maximum, m
 /// Of (a, b). An integer b must not be zero.
 extern const Formula floor_divide, remainder, fmod;
 
+/// Of (grad, a, b, rest): the gradient of b, where `rest` is the remainder or the fmod.
+extern const Formula modulo_backward;
+
 /// Of (grad, a, b): a's share of the gradient of maximum(a, b), or b's of minimum(a, b).
 extern const Formula maximum_backward;
 

@@ -1,5 +1,7 @@
+#include <cstdlib>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/shuffle.hpp>
 #include <spool/kernels/strings.hpp>
 #include <spool/kernels/tiling.hpp>
 
@@ -8,18 +10,22 @@ namespace spool::kernels {
 void copy(const Array& to, const Array& from) {
   if (to.dtype() == DType::String || from.dtype() == DType::String) return copy_strings(to, from);
   const std::array arrays{&to, &from};
-  const Tiling tiling(arrays);
-  parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const Tiling::Tile tile = tiling.tile(i);
-      copy_plane(tile.planes[0], tile.planes[1], tile.rows, tile.cols);
-    }
+  Tiling tiling(arrays);
+  tiling.limit_tiles(Tiling::kUnbuffered);
+  if (to.dtype() == from.dtype() && tiling.tile_count() >= 64) {
+    const Tiling::Tile tile = tiling.first_tile();
+    const bool has_runs = tile.cols >= 8 && tile.planes[0].col_stride == 1 &&
+                          std::abs(tile.planes[1].col_stride) <= 1;
+    if (!has_runs && tile.rows * tile.cols < 256) return shuffle(to, from);
+  }
+  tiling.for_each_in_parallel([](const Tiling::Tile& tile) {
+    copy_plane(tile.planes[0], tile.planes[1], tile.rows, tile.cols);
   });
 }
 
 void fill(const Array& to, double value) {
   if (!to.is_dense()) return copy(to, Array::borrow(&value, {}, {}, DType::Float64));
-  parallel_for(to.numel(), grain_for(1), [&](int64_t begin, int64_t end) {
+  parallel_evenly(to.numel(), 1, [&](int64_t begin, int64_t end) {
     copy_plane({to.data() + begin * size_of(to.dtype()), to.dtype(), 0, 1}, Plane::of(&value, 0, 0),
                1, end - begin);
   });

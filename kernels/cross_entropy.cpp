@@ -9,29 +9,47 @@
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
 
+namespace {
+
+// The distance between the classes of a row.
+int64_t class_stride(const Labels& labels) {
+  return labels.targets.shape().slice(1, labels.targets.dim()).product();
+}
+
+}  // namespace
+
 template <class T>
 Array class_losses(const Array& log_probs, const Labels& labels) {
-  const int64_t rows = log_probs.size(0);
   const int64_t classes = log_probs.size(1);
+  const int64_t stride = class_stride(labels);
   const T* weights = labels.weights.data<T>();
   const double smoothing = labels.smoothing;
-  Array losses = Array::empty({rows}, log_probs.dtype());
+  Array losses = Array::empty(labels.targets.shape(), log_probs.dtype());
   const auto loss_of = [&](const T* row, int64_t target) {
-    const double picked = -weights[target] * row[target];
+    const double picked = -weights[target] * row[target * stride];
     if (smoothing == 0) return picked;
-    Vec<T> all = splat<T>(0);
-    for_lanes<T>(classes, [&](int64_t i, auto lanes) {
-      all = hn::NegMulAdd(load(weights + i, lanes), load(row + i, lanes), all);
-    });
-    return (1 - smoothing) * picked + smoothing * sum_of_lanes(all) / static_cast<double>(classes);
-  };
-  parallel_for(rows, grain_for(smoothing == 0 ? 8 : classes + 32), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      const int64_t target = labels.targets.data<int64_t>()[row];
-      const T* from = log_probs.data<T>() + row * classes;
-      losses.data<T>()[row] = target == labels.ignored ? 0 : static_cast<T>(loss_of(from, target));
+    double total = 0;
+    if (stride == 1) {
+      Vec<T> all = splat<T>(0);
+      for_lanes<T>(classes, [&](int64_t i, auto lanes) {
+        all = hn::NegMulAdd(load(weights + i, lanes), load(row + i, lanes), all);
+      });
+      total = sum_of_lanes(all);
+    } else {
+      for (int64_t i = 0; i < classes; ++i) total -= weights[i] * row[i * stride];
     }
-  });
+    return (1 - smoothing) * picked + smoothing * total / static_cast<double>(classes);
+  };
+  parallel_evenly(losses.numel(), smoothing == 0 ? 32 : classes + 32,
+                  [&](int64_t begin, int64_t end) {
+                    for (int64_t row = begin, position = begin % stride; row < end; ++row) {
+                      const int64_t target = labels.targets.data<int64_t>()[row];
+                      const T* from = log_probs.data<T>() + (row - position) * classes + position;
+                      losses.data<T>()[row] =
+                          target == labels.ignored ? 0 : static_cast<T>(loss_of(from, target));
+                      if (++position == stride) position = 0;
+                    }
+                  });
   return losses;
 }
 
@@ -39,35 +57,66 @@ template <class T>
 Array class_losses_backward(const Array& log_probs, const Labels& labels, const Array& grads,
                             double scale) {
   using V = Vec<T>;
-  const int64_t rows = labels.targets.numel();
   const int64_t classes = labels.weights.numel();
+  const int64_t stride = class_stride(labels);
   const T* weights = labels.weights.data<T>();
+  const int64_t* targets = labels.targets.data<int64_t>();
   const double spread = labels.smoothing / static_cast<double>(classes);
   const double spread_total =
       spread > 0 ? spread * std::accumulate(weights, weights + classes, 0.0) : 0;
-  const int64_t grad_stride = grads.dim() == 0 ? 0 : grads.stride(0);
-  Array out = Array::empty({rows, classes}, grads.dtype());
-  parallel_for(rows, grain_for(4 * classes + 32), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      const int64_t target = labels.targets.data<int64_t>()[row];
-      T* to = out.data<T>() + row * classes;
-      if (target == labels.ignored) {
-        std::fill_n(to, classes, 0);
-        continue;
+  Array out = Array::empty(labels.targets.shape().inserted(1, classes), grads.dtype());
+  if (out.numel() == 0) return out;
+
+  // A task takes the rows at up to kWidth neighbouring positions.
+  constexpr int64_t kWidth = 256;
+  const int64_t strips = ceil_div(stride, kWidth);
+  const int64_t cost = (4 * classes + 32) * std::min(stride, kWidth);
+  parallel_evenly(out.size(0) * strips, cost, [&](int64_t begin, int64_t end) {
+    T per_weight[kWidth];
+    T per_probability[kWidth];
+    T at_target[kWidth];
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t position = strips == 1 ? 0 : task % strips * kWidth;
+      const int64_t first = (strips == 1 ? task : task / strips) * stride + position;
+      const int64_t width = std::min(kWidth, stride - position);
+      for (int64_t j = 0; j < width; ++j) {
+        const int64_t target = targets[first + j];
+        const double grad = scale * grads.data<T>()[grads.dim() == 0 ? 0 : first + j];
+        const double share =
+            target == labels.ignored ? 0 : (1 - labels.smoothing) * weights[target];
+        per_weight[j] = static_cast<T>(-grad * spread);
+        per_probability[j] = static_cast<T>(grad * (share + spread_total));
+        at_target[j] = static_cast<T>(grad * share);
       }
-      const double grad = scale * grads.data<T>()[row * grad_stride];
-      const double at_target = (1 - labels.smoothing) * weights[target];
-      const V per_weight = constant<V>(-grad * spread);
-      const V per_probability = constant<V>(grad * (at_target + spread_total));
-      const T* from = log_probs.defined() ? log_probs.data<T>() + row * classes : nullptr;
-      for_lanes<T>(classes, [=](int64_t i, auto lanes) {
-        V value = per_weight * load(weights + i, lanes);
-        if (from != nullptr) {
-          value = hn::MulAdd(per_probability, math::exp(load(from + i, lanes)), value);
+
+      const int64_t offset = (first - position) * classes + position;
+      T* to = out.data<T>() + offset;
+      const T* from = log_probs.defined() ? log_probs.data<T>() + offset : nullptr;
+      const auto write = [=](int64_t i, auto lanes, V smooth, V factor) {
+        if (from != nullptr) smooth = hn::MulAdd(factor, math::exp(load(from + i, lanes)), smooth);
+        store(smooth, to + i, lanes);
+      };
+      if (stride == 1) {
+        const V smooth = splat(per_weight[0]);
+        const V factor = splat(per_probability[0]);
+        for_lanes<T>(targets[first] == labels.ignored ? 0 : classes, [=](int64_t i, auto lanes) {
+          write(i, lanes, smooth * load(weights + i, lanes), factor);
+        });
+      } else {
+        for (int64_t i = 0; i < classes; ++i) {
+          for_lanes<T>(width, [&](int64_t j, auto lanes) {
+            write(i * stride + j, lanes, load(per_weight + j, lanes) * splat(weights[i]),
+                  load(per_probability + j, lanes));
+          });
         }
-        store(value, to + i, lanes);
-      });
-      to[target] -= static_cast<T>(grad * at_target);
+      }
+      for (int64_t j = 0; j < width; ++j) {
+        if (targets[first + j] != labels.ignored) {
+          to[targets[first + j] * stride + j] -= at_target[j];
+        } else {
+          for (int64_t i = 0; i < classes; ++i) to[i * stride + j] = 0;
+        }
+      }
     }
   });
   return out;

@@ -120,8 +120,34 @@ void fold_block(void* out, const FoldBlock& block) {
   }
 }
 
+// Masks and other bytes are widened only once a block is folded.
+template <Fold kFold>
+void fold_bytes(void* out, const FoldBlock& block) {
+  using Total = std::conditional_t<kFold == Fold::Sum, std::uint32_t, uint8_t>;
+  auto* to = static_cast<int64_t*>(out);
+  const int64_t cols = block.cols;
+  std::array<Total, kWidestBlock> totals;
+  if (!block.each_row) std::fill_n(totals.begin(), cols, identity<kFold, Total>());
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const uint8_t* HWY_RESTRICT values =
+        static_cast<const uint8_t*>(block.data) + row * block.row_stride;
+    if (block.each_row) {
+      Total total = identity<kFold, Total>();
+      for (int64_t col = 0; col < cols; ++col) total = combine<kFold, Total>(total, values[col]);
+      to[row] = total;
+    } else {
+      for (int64_t col = 0; col < cols; ++col)
+        totals[col] = combine<kFold, Total>(totals[col], values[col]);
+    }
+  }
+  if (!block.each_row) std::copy_n(totals.begin(), cols, to);
+}
+
 template <Fold kFold>
 BlockFolder block_folder_for(DType compute) {
+  if constexpr (kFold == Fold::Sum || kFold == Fold::Min || kFold == Fold::Max) {
+    if (compute <= DType::UInt8) return fold_bytes<kFold>;
+  }
   if constexpr (kFold == Fold::Sum || kFold == Fold::Prod) {
     if (compute == DType::Complex64) return fold_block<kFold, Complex64>;
     if (compute == DType::Int64) return fold_block<kFold, std::uint64_t>;  // It may wrap around.
@@ -185,6 +211,13 @@ BlockSearcher block_searcher(DType compute) {
   return compute == DType::Float32 ? search_block<float> : search_block<double>;
 }
 
+bool all_below(std::span<const int64_t> values, int64_t size) {
+  // A value in [0, size) clears the top bit of both terms. Unlike comparisons, this vectorises.
+  std::uint64_t signs = 0;
+  for (const std::uint64_t value : values) signs |= value | (size - 1 - value);
+  return signs <= INT64_MAX;
+}
+
 }  // namespace spool::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -195,6 +228,9 @@ BlockFolder block_folder(Fold fold, DType compute) {
   return SPOOL_DISPATCH(block_folder)(fold, compute);
 }
 BlockSearcher block_searcher(DType compute) { return SPOOL_DISPATCH(block_searcher)(compute); }
+bool all_below(std::span<const int64_t> values, int64_t size) {
+  return SPOOL_DISPATCH(all_below)(values, size);
+}
 
 }  // namespace spool::kernels
 #endif

@@ -2,9 +2,13 @@
 
 // The inner loops of reductions. Each works on one block, small enough to stay in cache.
 
+#include <span>
 #include <spool/kernels/reduce.hpp>
 
 namespace spool::kernels {
+
+/// The most columns in a block that has a result for each.
+inline constexpr int64_t kWidestBlock = 1024;
 
 /// Rows of consecutive elements of a compute type, to be folded in one direction.
 struct FoldBlock {
@@ -15,7 +19,7 @@ struct FoldBlock {
   bool each_row;  ///< One result per row, rather than one per column.
 };
 
-/// Writes a block's results to `out`.
+/// Writes a block's results to `out`. Sum, Min and Max also take bool and uint8, and give int64.
 using BlockFolder = void (*)(void* out, const FoldBlock& block);
 BlockFolder block_folder(Fold fold, DType compute);
 
@@ -24,5 +28,8 @@ BlockFolder block_folder(Fold fold, DType compute);
 using BlockSearcher = void (*)(int64_t* out, const FoldBlock& block, const void* wanted,
                                int64_t start);
 BlockSearcher block_searcher(DType compute);
+
+/// Whether all `values` lie in [0, `size`).
+bool all_below(std::span<const int64_t> values, int64_t size);
 
 }  // namespace spool::kernels

@@ -7,22 +7,25 @@
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/gather.hpp>
 #include <spool/kernels/tiling.hpp>
+#include <utility>
 
 namespace spool::kernels {
 namespace {
 
-enum class Move : std::uint8_t { Read, Write, Add };
+enum class Move : std::uint8_t { Read, Take, Write, Add };
 
 template <Move kMove, class T>
 void move_one(T& small, T& large) {
   if constexpr (kMove == Move::Read) small = large;
+  if constexpr (kMove == Move::Take) small = std::exchange(large, T());
   if constexpr (kMove == Move::Write) large = small;
   if constexpr (kMove == Move::Add) large += small;
 }
 
 template <Move kMove, class T>
 void move_run(T* __restrict small, T* __restrict large, int64_t count) {
-  if constexpr (kMove == Move::Read) std::copy_n(large, count, small);
+  if constexpr (kMove == Move::Read || kMove == Move::Take) std::copy_n(large, count, small);
+  if constexpr (kMove == Move::Take) std::fill_n(large, count, T());
   if constexpr (kMove == Move::Write) std::copy_n(small, count, large);
   if constexpr (kMove == Move::Add) std::transform(large, large + count, small, large, std::plus());
 }
@@ -94,33 +97,18 @@ Array origins(const Array& large, int64_t dim, const Shape& shape) {
   return large.view(shape, large.strides().replaced(dim, 0));
 }
 
-}  // namespace
-
-void gather(const Array& out, const Array& x, int64_t dim, const Array& index) {
-  if (out.numel() == 0) return;
-  const Array from = origins(x, dim, out.shape());
-  const std::array arrays{&out, &from, &index};
-  const Tiling tiling(arrays);
-  const TileKernel kernel = moving_kernel<Move::Read>(x.dtype());
-  parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) kernel(tiling.tile(i), {x.stride(dim)});
-  });
-}
-
 // Each element belongs to one thread, which gives it its values in order. So the result is the same
 // however the work is cut.
-void scatter(const Array& x, int64_t dim, const Array& index, const Array& values,
-             Collision collision) {
+void move_in_order(TileKernel kernel, const Array& x, int64_t dim, const Array& index,
+                   const Array& values) {
   if (values.numel() == 0) return;
-  const TileKernel kernel = collision == Collision::Add ? adding_kernel(x.dtype())
-                                                        : moving_kernel<Move::Write>(x.dtype());
   const Dims order = x.memory_order();
   const Array to = origins(x, dim, values.shape());
   const Array where = index.broadcast_to(values.shape());
   const auto run = [&](const Array& small, const Array& large, const Array& positions, Axis axis) {
     const std::array arrays{&small, &large, &positions};
     const Tiling tiling(arrays, order);
-    for (int64_t i = 0; i < tiling.tile_count(); ++i) kernel(tiling.tile(i), axis);
+    tiling.for_each(0, tiling.tile_count(), [&](const Tiling::Tile& tile) { kernel(tile, axis); });
   };
   const auto grain_along = [&](int64_t axis, int64_t size) {
     const int64_t per_line = ceil_div(64, size_of(x.dtype()) * std::abs(x.stride(axis)));
@@ -145,6 +133,38 @@ void scatter(const Array& x, int64_t dim, const Array& index, const Array& value
                  };
                  run(piece(values), piece(to), piece(where), {x.stride(dim)});
                });
+}
+
+}  // namespace
+
+void gather(const Array& out, const Array& x, int64_t dim, const Array& index) {
+  if (out.numel() == 0) return;
+  // If much of `x` is read across its grain, transposing it first is quicker.
+  const Dims order = out.memory_order();
+  const bool transposes =
+      2 * out.numel() >= x.numel() && x.size(order.back()) > 1 && x.stride(order.back()) > 16;
+  const Array source = transposes ? with_layout(x, dense_strides(x.shape(), order), x.dtype()) : x;
+  const Array from = origins(source, dim, out.shape());
+  const std::array arrays{&out, &from, &index};
+  Tiling tiling(arrays, order);
+  tiling.limit_tiles(Tiling::kUnbuffered);
+  const TileKernel kernel = moving_kernel<Move::Read>(x.dtype());
+  tiling.for_each_in_parallel(
+      [&](const Tiling::Tile& tile) { kernel(tile, {source.stride(dim)}); });
+}
+
+void scatter(const Array& x, int64_t dim, const Array& index, const Array& values,
+             Collision collision) {
+  const bool adds = collision == Collision::Add;
+  move_in_order(adds ? adding_kernel(x.dtype()) : moving_kernel<Move::Write>(x.dtype()), x, dim,
+                index, values);
+}
+
+void take_back(const Array& out, const Array& x, int64_t dim, const Array& index) {
+  const auto reversed = [dim](const Array& a) {
+    return a.sliced(dim, a.size(dim) - 1, a.size(dim), -1);
+  };
+  move_in_order(moving_kernel<Move::Take>(x.dtype()), x, dim, reversed(index), reversed(out));
 }
 
 Array true_positions(const Array& mask) {

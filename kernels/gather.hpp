@@ -18,6 +18,11 @@ enum class Collision : std::uint8_t { Replace, Add };
 void scatter(const Array& x, int64_t dim, const Array& index, const Array& values,
              Collision collision);
 
+/// Reads `out` from `x` from the end of `dim` backwards, leaving zero in each element that it
+/// reads. That is the gradient of a scatter which replaces: of values that meet, the last takes it
+/// all.
+void take_back(const Array& out, const Array& x, int64_t dim, const Array& index);
+
 /// The row-major positions at which the bool `mask` holds, as an int64 vector.
 Array true_positions(const Array& mask);
 

@@ -20,20 +20,70 @@ bool holds_only(const Array& array, DType dtype) {
   return dtype == DType::UInt8 && std::in_range<uint8_t>(value);
 }
 
-bool are_one_row(Arrays arrays, DType compute) {
-  const Array& out = *arrays[0];
-  return out.is_dense() && std::ranges::all_of(arrays, [&](const Array* array) {
-           return array->dtype() == compute && array->shape() == out.shape() &&
-                  array->has_strides(out.strides());
-         });
+bool is_one_value(const Array& array) {
+  for (int64_t axis = 0; axis < array.dim(); ++axis) {
+    if (array.size(axis) == 0 || (array.size(axis) > 1 && array.stride(axis) != 0)) return false;
+  }
+  return true;
 }
 
-void map_row(RowKernel kernel, Arrays arrays, const Arguments& settings) {
-  const int64_t element = size_of(arrays[0]->dtype());
-  parallel_for(arrays[0]->numel(), grain_for(1), [&](int64_t begin, int64_t end) {
-    Arguments in = settings;
-    for (std::size_t i = 1; i < arrays.size(); ++i) in[i - 1] = arrays[i]->data() + begin * element;
-    kernel(arrays[0]->data() + begin * element, in.data(), end - begin);
+// A kernel, with its arguments other than the arrays.
+struct Call {
+  // Whether the kernel can take one value in place of a row of inputs.
+  bool can_repeat(Arrays arrays) const { return arrays.size() > 2 && is_floating(compute); }
+  // Whether array `i` is such a value throughout.
+  bool repeats(std::size_t i) const { return (2 * repeated >> i & 1U) != 0; }
+
+  RowKernel kernel;
+  DType compute;
+  Arguments in{};
+  unsigned repeated = 0;
+};
+
+bool lies_like(const Array& input, const Array& out) {
+  if (input.dtype() != out.dtype() || input.dim() != out.dim()) return false;
+  for (int64_t axis = 0; axis < out.dim(); ++axis) {
+    if (input.size(axis) != out.size(axis)) return false;
+    if (input.stride(axis) != out.stride(axis) && out.size(axis) > 1) return false;
+  }
+  return true;
+}
+
+// The commonest call of all takes no preparation, which would cost more than its arithmetic. Says
+// whether this was one.
+bool map_small_row(const Formula& formula, const Array& out, std::initializer_list<ArrayRef> inputs,
+                   DType dtype) {
+  const int64_t count = out.numel();
+  if (count == 0 || count > grain_for(1) || out.dtype() != dtype || dtype != compute_type(dtype))
+    return false;
+  Arguments in;
+  for (std::size_t i = 0; const ArrayRef& input : inputs) {
+    if (!lies_like(*input.array, out)) return false;
+    in[i++] = input.array->data();
+  }
+  if (!out.is_dense()) return false;
+  formula.select(dtype)(out.data(), in.data(), count, 0);
+  return true;
+}
+
+// Whether every array is one row like the output, or a value that can be repeated.
+bool are_one_row(Arrays arrays, const Call& call) {
+  const Array& out = *arrays[0];
+  for (std::size_t i = 1; i < arrays.size(); ++i) {
+    if (!call.repeats(i) && !lies_like(*arrays[i], out)) return false;
+  }
+  return out.dtype() == call.compute && out.is_dense();
+}
+
+void map_row(const Call& call, Arrays arrays) {
+  const int64_t element = size_of(call.compute);
+  parallel_evenly(arrays[0]->numel(), 1, [&](int64_t begin, int64_t end) {
+    Arguments in;
+    for (std::size_t i = 0; i < in.size(); ++i) {
+      const bool is_row = i + 1 < arrays.size() && !call.repeats(i + 1);
+      in[i] = is_row ? arrays[i + 1]->data() + begin * element : call.in[i];
+    }
+    call.kernel(arrays[0]->data() + begin * element, in.data(), end - begin, call.repeated);
   });
 }
 
@@ -41,38 +91,41 @@ void map_row(RowKernel kernel, Arrays arrays, const Arguments& settings) {
 // buffer. One loop per formula thus serves every dtype, stride and broadcast.
 class BufferedMap {
  public:
-  BufferedMap(RowKernel kernel, std::size_t arrays, const Arguments& settings, DType compute)
-      : kernel_(kernel),
-        in_(settings),
-        arrays_(arrays),
-        compute_(compute),
-        buffers_(static_cast<int64_t>(arrays) * kBufferBytes) {}
+  BufferedMap(const Call& call, Arrays arrays)
+      : call_(call), arrays_(arrays), buffers_(std::ssize(arrays) * kBufferBytes) {}
+
+  // Whether the kernel can take array `i` of `tile` where it lies.
+  static bool is_usable(const Call& call, Arrays arrays, const Tiling::Tile& tile, std::size_t i) {
+    const Plane& plane = tile.planes[i];
+    if (call.repeats(i)) return true;
+    if (plane.dtype != call.compute) return false;
+    if (plane.col_stride == 0) return i > 0 && call.can_repeat(arrays) && runs_by_row(tile);
+    return plane.col_stride == 1 && (runs_by_row(tile) || plane.row_stride == tile.cols);
+  }
 
   void run(const Tiling::Tile& tile) {
-    // Short rows are packed end to end and run as one.
-    const bool by_row = tile.cols >= 64 || tile.rows == 1;
-    std::array<Plane, Tiling::kMaxArrays> rows;
-    for (std::size_t i = 0; i < arrays_; ++i) {
-      const Plane& plane = tile.planes[i];
-      const bool usable = plane.dtype == compute_ && plane.col_stride == 1 &&
-                          (by_row || plane.row_stride == tile.cols);
-      rows[i] = usable ? plane : Plane{&buffers_[i * kBufferBytes], compute_, tile.cols, 1};
-      // A broadcast input is often the same from one tile to the next.
-      const Contents wanted{plane, tile.rows, tile.cols};
-      if (!usable && i > 0 && contents_[i] != wanted) {
-        copy_plane(rows[i], plane, tile.rows, tile.cols);
-        contents_[i] = wanted;
-      }
+    std::array<std::byte*, Tiling::kMaxArrays> rows;
+    std::array<int64_t, Tiling::kMaxArrays> steps;
+    const int64_t element = size_of(call_.compute);
+    unsigned repeated = call_.repeated;
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      const Plane plane = is_usable(call_, arrays_, tile, i) ? tile.planes[i] : buffered(tile, i);
+      rows[i] = static_cast<std::byte*>(plane.data);
+      steps[i] = plane.row_stride * element;
+      if (i > 0 && plane.col_stride == 0) repeated |= 1U << (i - 1);
     }
-    const int64_t element = size_of(compute_);
+    const bool by_row = runs_by_row(tile);
+    Arguments in = call_.in;
     for (int64_t row = 0; row < (by_row ? tile.rows : 1); ++row) {
-      const auto at = [&](std::size_t i) {
-        return static_cast<std::byte*>(rows[i].data) + row * rows[i].row_stride * element;
-      };
-      for (std::size_t i = 1; i < arrays_; ++i) in_[i - 1] = at(i);
-      kernel_(at(0), in_.data(), by_row ? tile.cols : tile.rows * tile.cols);
+      for (std::size_t i = 1; i < arrays_.size(); ++i) {
+        if (!call_.repeats(i)) in[i - 1] = rows[i] + row * steps[i];
+      }
+      call_.kernel(rows[0] + row * steps[0], in.data(), by_row ? tile.cols : tile.rows * tile.cols,
+                   repeated);
     }
-    if (rows[0] != tile.planes[0]) copy_plane(tile.planes[0], rows[0], tile.rows, tile.cols);
+    if (rows[0] != tile.planes[0].data) {
+      copy_plane(tile.planes[0], {rows[0], call_.compute, tile.cols, 1}, tile.rows, tile.cols);
+    }
   }
 
  private:
@@ -86,18 +139,46 @@ class BufferedMap {
     friend bool operator==(const Contents&, const Contents&) = default;
   };
 
-  RowKernel kernel_;
-  Arguments in_;
-  std::size_t arrays_;
-  DType compute_;
+  // Short rows are packed end to end and run as one.
+  static bool runs_by_row(const Tiling::Tile& tile) { return tile.cols >= 64 || tile.rows == 1; }
+
+  Plane buffered(const Tiling::Tile& tile, std::size_t i) {
+    const Plane buffer{&buffers_[i * kBufferBytes], call_.compute, tile.cols, 1};
+    // A broadcast input is often the same from one tile to the next.
+    const Contents wanted{tile.planes[i], tile.rows, tile.cols};
+    if (i > 0 && contents_[i] != wanted) {
+      copy_plane(buffer, tile.planes[i], tile.rows, tile.cols);
+      contents_[i] = wanted;
+    }
+    return buffer;
+  }
+
+  const Call& call_;
+  Arrays arrays_;
   Scratch<std::byte> buffers_;
   std::array<Contents, Tiling::kMaxArrays> contents_;
 };
+
+void map_tiles(const Call& call, Arrays arrays) {
+  Tiling tiling(arrays);
+  // Tiles may outgrow the buffers if they take whole rows, as then none needs one after all.
+  const Tiling::Tile first = tiling.first_tile();
+  bool needs_buffers = first.cols < 64 || first.rows == 1;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    needs_buffers = needs_buffers || !BufferedMap::is_usable(call, arrays, first, i);
+  }
+  if (!needs_buffers) tiling.limit_tiles(Tiling::kUnbuffered);
+  parallel_evenly(tiling.tile_count(), tiling.tile_cost(), [&](int64_t begin, int64_t end) {
+    BufferedMap buffered(call, arrays);
+    tiling.for_each(begin, end, [&](const Tiling::Tile& tile) { buffered.run(tile); });
+  });
+}
 
 }  // namespace
 
 void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRef> inputs,
          DType dtype, std::span<const double> settings) {
+  if (settings.empty() && map_small_row(formula, out, inputs, dtype)) return;
   std::array<const Array*, Tiling::kMaxArrays> list{&out};
   std::ranges::transform(inputs, list.begin() + 1, &ArrayRef::array);
   const Arrays arrays(list.data(), inputs.size() + 1);
@@ -105,21 +186,23 @@ void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRe
       dtype < DType::Int64 && formula.select(dtype) != nullptr &&
       std::ranges::all_of(arrays, [&](const Array* array) { return holds_only(*array, dtype); });
   const DType compute = native ? dtype : compute_type(dtype);
-  const RowKernel kernel = formula.select(compute);
+  Call call{formula.select(compute), compute};
 
-  Arguments arguments{};
+  // Single values are converted once.
   std::array<int64_t, Tiling::kMaxArrays> values;  // Each has room for any compute type.
-  for (std::size_t i = 0; i < settings.size(); ++i) {
-    copy_plane({&values[i], compute}, Plane::of(&settings[i], 0), 1, 1);
-    arguments[inputs.size() + i] = &values[i];
+  const auto convert = [&](std::size_t i, const Plane& value) {
+    copy_plane({&values[i], compute}, value, 1, 1);
+    call.in[i] = &values[i];
+  };
+  for (std::size_t i = 0; i < settings.size(); ++i)
+    convert(inputs.size() + i, Plane::of(&settings[i], 0));
+  for (std::size_t i = 0; call.can_repeat(arrays) && i < inputs.size(); ++i) {
+    const Array& input = *arrays[i + 1];
+    if (!is_one_value(input)) continue;
+    convert(i, {input.data(), input.dtype()});
+    call.repeated |= 1U << i;
   }
-  if (are_one_row(arrays, compute)) return map_row(kernel, arrays, arguments);
-
-  const Tiling tiling(arrays);
-  parallel_for(tiling.tile_count(), grain_for(tiling.tile_size()), [&](int64_t begin, int64_t end) {
-    BufferedMap buffered(kernel, arrays.size(), arguments, compute);
-    for (int64_t i = begin; i < end; ++i) buffered.run(tiling.tile(i));
-  });
+  are_one_row(arrays, call) ? map_row(call, arrays) : map_tiles(call, arrays);
 }
 
 }  // namespace spool::kernels

@@ -13,8 +13,9 @@ constexpr DType compute_type(DType dtype) {
 }
 
 /// Computes `count` consecutive outputs from as many of each input, all of one compute type.
-/// After the inputs, `in` points to one value for each setting.
-using RowKernel = void (*)(void* out, const void* const* in, int64_t count);
+/// After the inputs, `in` points to one value for each setting. Of several real inputs, those with
+/// their bit set in `repeated` are one value too.
+using RowKernel = void (*)(void* out, const void* const* in, int64_t count, unsigned repeated);
 
 /// An elementwise function, as one loop per compute type. simd/formula.hpp makes them.
 struct Formula {

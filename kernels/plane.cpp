@@ -148,12 +148,23 @@ void copy_reals(const Plane& to, const Plane& from, int64_t rows, int64_t cols) 
         store(load(in + row * from_stride + i, lanes), out + row * to_stride + i, lanes);
       });
     }
+  } else if (to.col_stride == 1 && from.col_stride == 0) {
+    for (int64_t row = 0; row < rows; ++row) {
+      const Vec<T> value = splat(*from.row<T>(row));
+      T* filled = to.row<T>(row);
+      for_lanes<T>(cols, [=](int64_t i, auto lanes) { store(value, filled + i, lanes); });
+    }
   } else if (to.col_stride == 1 && from.col_stride == -1) {
     for (int64_t row = 0; row < rows; ++row) {
       const T* end = from.row<T>(row) + 1;
-      std::reverse_copy(end - cols, end, to.row<T>(row));
+      T* reversed = to.row<T>(row);
+      int64_t i = 0;
+      for (; i + kLanes<T> <= cols; i += kLanes<T>) {
+        store(hn::Reverse(Tag<T>(), load(end - i - kLanes<T>)), reversed + i);
+      }
+      std::reverse_copy(end - cols, end - i, reversed + i);
     }
-  } else if (to.col_stride == 1 && from.row_stride == 1 && from.col_stride != 0 && rows > 1) {
+  } else if (to.col_stride == 1 && from.row_stride == 1 && rows > 1) {
     transpose(out, to.row_stride, in, from.col_stride, rows, cols);
   } else {
     copy_elements<T, T>(to, from, rows, cols);
@@ -164,8 +175,9 @@ void copy_reals(const Plane& to, const Plane& from, int64_t rows, int64_t cols) 
 
 void copy_plane(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
   if (to.dtype == from.dtype) {
-    if (to.dtype == DType::Float32) return copy_reals<float>(to, from, rows, cols);
-    if (to.dtype == DType::Float64) return copy_reals<double>(to, from, rows, cols);
+    // That only moves bits, so it serves any dtype of the same size.
+    if (size_of(to.dtype) == 4) return copy_reals<float>(to, from, rows, cols);
+    if (size_of(to.dtype) == 8) return copy_reals<double>(to, from, rows, cols);
   }
   // Compilers vectorise loads of bytes, but not of bools.
   const DType source = from.dtype == DType::Bool ? DType::UInt8 : from.dtype;

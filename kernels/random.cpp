@@ -21,7 +21,7 @@ using std::uint64_t;
 template <class Use>
 void for_each_batch(int64_t total, int64_t words_each, RandomStream stream, const Use& use) {
   const int64_t size = kRandomBatch / words_each;
-  parallel_for(ceil_div(total, size), grain_for(4 * kRandomBatch), [&](int64_t begin, int64_t end) {
+  parallel_evenly(ceil_div(total, size), 4 * kRandomBatch, [&](int64_t begin, int64_t end) {
     uint32_t words[kRandomBatch];
     for (int64_t batch = begin; batch < end; ++batch) {
       random_batch(stream, batch, words);

@@ -20,15 +20,16 @@ class Blocks {
     int64_t start;   // Of the block, along the length.
   };
 
-  explicit Blocks(const Array& x)
+  // The blocks hold elements of the dtype `compute`.
+  Blocks(const Array& x, DType compute)
       : x_(x),
-        compute_(compute_type(x.dtype())),
+        compute_(compute),
         each_row_(x.size(2) == 1),
         buffered_(x.dtype() != compute_ || x.stride(each_row_ ? 1 : 2) != 1),
         part_(each_row_ ? 4096 : 64),
         width_(each_row_   ? part_ / std::clamp<int64_t>(x.size(1), 1, part_)
                : buffered_ ? 128
-                           : 1024) {}
+                           : kWidestBlock) {}
 
   int64_t parts() const { return std::max<int64_t>(1, ceil_div(x_.size(1), part_)); }
   Array empty_level(DType dtype) const {
@@ -42,7 +43,7 @@ class Blocks {
     const int64_t size = std::min(x_.size(1), part_) * std::min(x_.size(across), width_);
     const int64_t count = (each_row_ ? 1 : x_.size(0)) * parts() * strips;
     const int64_t parts = this->parts();
-    parallel_for(count, grain_for(size / 2 + 32), [&](int64_t begin, int64_t end) {
+    parallel_evenly(count, size / 2 + 32, [&](int64_t begin, int64_t end) {
       const Scratch<std::byte> buffer(buffered_ ? size * size_of(compute_) : 0);
       for (int64_t i = begin; i < end; ++i) {
         if (each_row_) {
@@ -101,9 +102,11 @@ Array fold_middle(Fold fold, const Array& x) {
     copy(totals.sliced(1, kTogether, 1), fold_middle(fold, x.sliced(1, length - rest, rest)));
     return fold_middle(next_level(fold), totals);
   }
-  const Blocks blocks(x);
+  const bool as_bytes = x.dtype() <= DType::UInt8 && fold != Fold::Prod;
+  const DType compute = as_bytes ? x.dtype() : compute_type(x.dtype());
+  const Blocks blocks(x, compute);
   Array out = blocks.empty_level(compute_type(x.dtype()));
-  const BlockFolder fold_block = block_folder(fold, out.dtype());
+  const BlockFolder fold_block = block_folder(fold, compute);
   const int64_t element = size_of(out.dtype());
   blocks.for_each([&](const FoldBlock& block, const Blocks::Place& place) {
     fold_block(out.data() + place.result * element, block);
@@ -155,7 +158,7 @@ Array arg_reduce(Fold fold, const Array& x, int64_t axis) {
   const Array extremes = fold_middle(fold, lines);
   const BlockSearcher search = block_searcher(extremes.dtype());
   const int64_t element = size_of(extremes.dtype());
-  const Blocks blocks(lines);
+  const Blocks blocks(lines, extremes.dtype());
   Array found = blocks.empty_level(DType::Int64);
   blocks.for_each([&](const FoldBlock& block, const Blocks::Place& place) {
     search(found.data<int64_t>() + place.result, block, extremes.data() + place.line * element,

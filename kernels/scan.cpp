@@ -9,43 +9,59 @@
 namespace spool::kernels {
 namespace {
 
-// `x` and `y` are row-major. T is their element, and Total the type that carries the result.
+// T is the element, and Total the type that carries the result.
+template <class T, class Total, class Combine>
+struct Scanner {
+  // Runs `count` lines side by side, each `gap` after the one before.
+  template <int64_t kMost>
+  void run(T* to, const T* from, auto count, int64_t gap) const {
+    std::array<Total, kMost> totals;
+    std::fill_n(totals.begin(), int64_t{count}, identity);
+    for (int64_t i = 0, at = step < 0 ? (1 - length) * step : 0; i < length; ++i, at += step) {
+      for (int64_t j = 0; j < count; ++j) {
+        const Total before = totals[j];
+        totals[j] = Combine()(before, static_cast<Total>(from[at + j * gap]));
+        to[at + j * gap] = static_cast<T>(exclusive ? before : totals[j]);
+      }
+    }
+  }
+
+  int64_t length, step;
+  bool exclusive;
+  Total identity;
+};
+
+// `x` and `y` are row-major.
 template <class T, class Total, class Combine>
 void scan_with(const Array& y, const Array& x, int64_t axis, bool exclusive, bool reverse,
                Total identity) {
-  constexpr int64_t kWidth = 512;
   const int64_t length = x.size(axis);
   const int64_t inner = x.shape().slice(axis + 1, x.dim()).product();
+  const int64_t outer = x.numel() / length / inner;
+  const Scanner<T, Total, Combine> scanner{length, reverse ? -inner : inner, exclusive, identity};
+  if (inner == 1) {
+    return parallel_evenly(outer, 4 * length, [&](int64_t row, int64_t end) {
+      const auto take = [&]<int64_t kRows>(std::integral_constant<int64_t, kRows> rows) {
+        for (; row + kRows <= end; row += kRows) {
+          scanner.template run<kRows>(y.data<T>() + row * length, x.data<T>() + row * length, rows,
+                                      length);
+        }
+      };
+      take(std::integral_constant<int64_t, 4>());  // Each step of one row waits for the last.
+      take(std::integral_constant<int64_t, 1>());
+    });
+  }
+  constexpr int64_t kWidth = 512;
   const int64_t strips = ceil_div(inner, kWidth);
-  const int64_t step = reverse ? -inner : inner;
-  const auto advance = [exclusive](Total& total, T value) {
-    const Total before = std::exchange(total, Combine()(total, static_cast<Total>(value)));
-    return static_cast<T>(exclusive ? before : total);
-  };
-  const int64_t count = x.numel() / length / inner * strips;
-  parallel_for(count, grain_for(4 * length * std::min(inner, kWidth)),
-               [&](int64_t begin, int64_t end) {
-                 for (int64_t strip = begin; strip < end; ++strip) {
-                   const int64_t col = strip % strips * kWidth;
-                   const int64_t first =
-                       (strip / strips * length + (reverse ? length - 1 : 0)) * inner + col;
-                   const T* from = x.data<T>() + first;
-                   T* to = y.data<T>() + first;
-                   if (inner == 1) {
-                     Total total = identity;
-                     for (int64_t i = 0; i < length; ++i)
-                       to[i * step] = advance(total, from[i * step]);
-                     continue;
-                   }
-                   const int64_t cols = std::min(kWidth, inner - col);
-                   std::array<Total, kWidth> totals;
-                   std::fill_n(totals.begin(), cols, identity);
-                   for (int64_t i = 0; i < length; ++i) {
-                     for (int64_t j = 0; j < cols; ++j)
-                       to[i * step + j] = advance(totals[j], from[i * step + j]);
-                   }
-                 }
-               });
+  parallel_evenly(outer * strips, 4 * length * std::min(inner, kWidth),
+                  [&](int64_t begin, int64_t end) {
+                    for (int64_t strip = begin; strip < end; ++strip) {
+                      const int64_t col = strip % strips * kWidth;
+                      const int64_t first = strip / strips * length * inner + col;
+                      scanner.template run<kWidth>(y.data<T>() + first, x.data<T>() + first,
+                                                   std::min(kWidth, inner - col), 1);
+                    }
+                  });
 }
 
 template <class T, class Total>

@@ -1,3 +1,4 @@
+#include <bit>
 #include <spool/kernels/gamma.hpp>
 #include <spool/kernels/special.hpp>
 
@@ -52,6 +53,13 @@ struct Atan2 : Elementwise<Atan2, 2> {
     return math::or_else(
         hn::Not(hn::Or(hn::IsNaN(slope), x == like(x, 0))), hn::CopySign(angle, y),
         [](double a, double b) { return std::atan2(a, b); }, y, x);
+  }
+};
+
+struct Atan2Backward : Elementwise<Atan2Backward, 3, 1> {
+  static auto real(auto grad, auto own, auto other, auto sign) {
+    const auto squared = own * own + other * other;
+    return hn::IfThenZeroElse(squared == like(own, 0), sign * grad * other / squared);
   }
 };
 
@@ -115,8 +123,76 @@ struct Erf : Elementwise<Erf, 1> {
   static auto real(auto x) { return math::erf(x); }
 };
 
+// Both gamma functions move their argument up by this much, to where a short series holds.
+constexpr int kGammaShift = 6;
+
+// An argument as `above`, which is x if that is positive and else 1 - x, with the product of
+// `above` and its next kGammaShift - 1 successors, and that product's derivative.
+struct Shifted {
+  explicit HWY_INLINE Shifted(Vec<double> x)
+      : above(hn::IfThenElse(x < like(x, 0), like(x, 1) - x, x)),
+        product(above),
+        slope(like(x, 1)) {
+    SPOOL_UNROLL
+    for (int i = 1; i < kGammaShift; ++i) {
+      slope = hn::MulAdd(slope, above + like(x, i), product);
+      product = product * (above + like(x, i));
+    }
+  }
+
+  Vec<double> above, product, slope;
+};
+
+HWY_INLINE math::Circle<Vec<double>> half_turns(Vec<double> x) {
+  return math::circle(like(x, std::numbers::pi) * (x - math::round(x)));
+}
+
+// The series are good to 1e-11, which is too little next to a zero, and they miss the poles.
+template <class Exact>
+HWY_INLINE Vec<float> unless_special(Vec<float> y, Exact exact, Vec<float> x) {
+  const auto is_plain = hn::And(hn::Abs(y) > like(x, 1e-3), hn::IsFinite(y));
+  const auto is_pole = hn::And(x <= like(x, 0), x == math::round(x));
+  return math::or_else(hn::AndNot(is_pole, is_plain), y, exact, x);
+}
+
 struct Lgamma : Elementwise<Lgamma, 1> {
-  static auto real(auto x) { return math::each_lane(log_gamma, x); }
+  static Vec<double> wide(Vec<double> x) {
+    constexpr std::array kStirling{1 / 12., -1 / 360., 1 / 1260., -1 / 1680., 1 / 1188.};
+    const Shifted shifted(x);
+    const auto z = shifted.above + like(x, kGammaShift);
+    const auto inverse = like(x, 1) / z;
+    const auto stirling = (z - like(x, 0.5)) * hn::Log(Tag<double>(), z) - z +
+                          inverse * math::polynomial(inverse * inverse, kStirling);
+    const auto scaled = shifted.product * like(x, std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+    const auto y = stirling - math::log(scaled);
+    if (hn::AllFalse(Tag<double>(), x < like(x, 0))) return y;
+    const auto sine = hn::Abs(half_turns(x).sin) * like(x, std::numbers::inv_pi);
+    return hn::IfThenElse(x < like(x, 0), hn::Neg(hn::Log(Tag<double>(), sine)) - y, y);
+  }
+  static Vec<float> real(Vec<float> x) {
+    return unless_special(math::in_double<Lgamma>(x), log_gamma, x);
+  }
+  static Vec<double> real(Vec<double> x) { return math::each_lane(log_gamma, x); }
+};
+
+struct Digamma : Elementwise<Digamma, 1> {
+  static Vec<double> wide(Vec<double> x) {
+    constexpr std::array kSeries{1 / 12., -1 / 120., 1 / 252., -1 / 240., 1 / 132.};
+    const Shifted shifted(x);
+    const auto z = shifted.above + like(x, kGammaShift);
+    const auto inverse = like(x, 1) / z;
+    const auto tail = like(x, 0.5) + inverse * math::polynomial(inverse * inverse, kSeries);
+    const auto y = math::log(z) - inverse * tail - shifted.slope / shifted.product;
+    if (hn::AllFalse(Tag<double>(), x < like(x, 0))) return y;
+    const auto point = half_turns(x);
+    return y -
+           hn::IfThenElseZero(x < like(x, 0), like(x, std::numbers::pi) * point.cos / point.sin);
+  }
+  static double exact(double x) { return log_gamma_derivative(x, 0); }
+  static Vec<float> real(Vec<float> x) {
+    return unless_special(math::in_double<Digamma>(x), exact, x);
+  }
+  static Vec<double> real(Vec<double> x) { return math::each_lane(exact, x); }
 };
 
 struct Polygamma : Elementwise<Polygamma, 1, 1> {
@@ -124,17 +200,32 @@ struct Polygamma : Elementwise<Polygamma, 1, 1> {
 };
 
 struct Pow : Elementwise<Pow, 2> {
-  static Vec<double> wide(Vec<double> base, Vec<double> exponent) {
-    return math::exp(exponent * hn::Log(Tag<double>(), base));
+  // (mantissa * 2^scale)^exponent, to a float's precision, for a mantissa between 0.7 and 1.42.
+  static Vec<double> wide(Vec<double> mantissa, Vec<double> scale, Vec<double> exponent) {
+    constexpr std::array kAtanh{2., 2 / 3., 2 / 5., 2 / 7., 2 / 9., 2 / 11.};
+    constexpr auto kExp = math::inverse_factorials<8>(0, 1);
+    const auto ln2 = like(scale, std::numbers::ln2);
+    const auto s = (mantissa - like(scale, 1)) / (mantissa + like(scale, 1));
+    const auto logarithm = exponent * hn::MulAdd(scale, ln2, s * math::polynomial(s * s, kAtanh));
+    const auto limited = hn::Min(hn::Max(logarithm, like(s, -200)), like(s, 200));
+    const auto whole = math::rounded_product(limited, std::numbers::log2e);
+    return math::ldexp(math::polynomial(hn::NegMulAdd(whole, ln2, limited), kExp), whole);
   }
   static Vec<float> real(Vec<float> base, Vec<float> exponent) {
-    const auto size = math::in_double<Pow>(hn::Abs(base), exponent);
+    const Tag<float> tag;
+    constexpr int32_t kLeastMantissa = std::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2);
+    const auto bits = hn::BitCast(Tag<int32_t>(), hn::Abs(base));
+    const auto scale = hn::ShiftRight<23>(bits - splat(kLeastMantissa));
+    const auto size = math::in_double<Pow>(hn::BitCast(tag, bits - hn::ShiftLeft<23>(scale)),
+                                           hn::ConvertTo(tag, scale), exponent);
+    const auto least = like(base, std::numeric_limits<float>::min());
+    const auto finite = hn::IsFinite(hn::MulAdd(base, like(base, 0), exponent));
+    if (hn::AllTrue(tag, hn::And(base >= least, finite))) return size;
+
     const auto half = exponent * like(base, 0.5);
-    const auto negative = base < like(base, 0);
     const auto power = hn::IfThenElse(math::round(half) == half, size, hn::CopySign(size, base));
-    const auto fractional = hn::AndNot(math::round(exponent) == exponent, negative);
-    const auto ordinary = hn::AndNot(hn::Or(base == like(base, 0), fractional),
-                                     hn::And(hn::IsFinite(base), hn::IsFinite(exponent)));
+    const auto fractional = hn::AndNot(math::round(exponent) == exponent, base < like(base, 0));
+    const auto ordinary = hn::AndNot(fractional, hn::And(hn::Abs(base) >= least, finite));
     return math::or_else(
         ordinary, power, [](float a, float b) { return std::pow(a, b); }, base, exponent);
   }
@@ -169,6 +260,7 @@ const Formula asin = SPOOL_FORMULA(Asin);
 const Formula acos = SPOOL_FORMULA(Acos);
 const Formula atan = SPOOL_FORMULA(Atan);
 const Formula atan2 = SPOOL_FORMULA(Atan2);
+const Formula atan2_backward = SPOOL_FORMULA(Atan2Backward);
 const Formula sinh = SPOOL_FORMULA(Sinh);
 const Formula cosh = SPOOL_FORMULA(Cosh);
 const Formula asinh = SPOOL_FORMULA(Asinh);
@@ -176,6 +268,7 @@ const Formula acosh = SPOOL_FORMULA(Acosh);
 const Formula atanh = SPOOL_FORMULA(Atanh);
 const Formula erf = SPOOL_FORMULA(Erf);
 const Formula lgamma = SPOOL_FORMULA(Lgamma);
+const Formula digamma = SPOOL_FORMULA(Digamma);
 const Formula polygamma = SPOOL_FORMULA(Polygamma);
 const Formula pow = SPOOL_FORMULA(Pow);
 const Formula pow_by_setting = SPOOL_FORMULA(PowBySetting);

@@ -10,8 +10,7 @@ template <class Out, class F, class... Inputs>
 void for_each_element(const F& f, const Array& out, const Inputs&... inputs) {
   const std::array arrays{&out, &inputs...};
   const Tiling tiling(arrays);
-  for (int64_t i = 0; i < tiling.tile_count(); ++i) {
-    const Tiling::Tile tile = tiling.tile(i);
+  tiling.for_each(0, tiling.tile_count(), [&](const Tiling::Tile& tile) {
     for (int64_t row = 0; row < tile.rows; ++row) {
       for (int64_t col = 0; col < tile.cols; ++col) {
         const auto input = [&](int k) -> const std::string& {
@@ -20,7 +19,7 @@ void for_each_element(const F& f, const Array& out, const Inputs&... inputs) {
         f(tile.planes[0].row<Out>(row)[col * tile.planes[0].col_stride], input);
       }
     }
-  }
+  });
 }
 
 }  // namespace

@@ -1,21 +1,25 @@
 #include <cstdlib>
-#include <spool/core/internal/arithmetic.hpp>
+#include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/tiling.hpp>
+#include <utility>
 
 namespace spool::kernels {
 
 Tiling::Tiling(std::span<const Array* const> arrays, const Dims& order) : arrays_(arrays) {
   for (int64_t i = order.size() - 1; i >= 0; --i) add_axis(order[i]);
   while (rank_ < 2) axes_[rank_++] = {.size = 1, .tile = 1, .strides = {}};
-  if (arrays[0]->numel() == 0) {
-    tile_count_ = 0;
-    return;
-  }
+  is_transposed_ = find_transposed_axis();
+  limit_tiles(kMaxElements);
+}
 
+void Tiling::limit_tiles(int64_t elements) {
+  if (arrays_[0]->numel() == 0) return;
   constexpr int64_t kTransposedRows = 32;
-  const int64_t least_rows = find_transposed_axis() ? std::min(axes_[1].size, kTransposedRows) : 1;
-  axes_[0].tile = std::min(axes_[0].size, kMaxElements / least_rows / 16 * 16);
-  axes_[1].tile = std::min(axes_[1].size, kMaxElements / axes_[0].tile);
+  if (is_transposed_) elements = std::min(elements, kMaxElements);
+  const int64_t least_rows = is_transposed_ ? std::min(axes_[1].size, kTransposedRows) : 1;
+  axes_[0].tile = std::min(axes_[0].size, std::max<int64_t>(elements / least_rows / 16 * 16, 1));
+  axes_[1].tile = std::min(axes_[1].size, elements / axes_[0].tile);
+  tile_count_ = 1;
   for (int i = 0; i < rank_; ++i) tile_count_ *= ceil_div(axes_[i].size, axes_[i].tile);
 }
 
@@ -51,24 +55,51 @@ bool Tiling::find_transposed_axis() {
   return false;
 }
 
-Tiling::Tile Tiling::tile(int64_t index) const {
-  std::array<int64_t, kMaxRank> start{};
-  for (int axis = 0; index > 0; ++axis) {
-    const int64_t count = ceil_div(axes_[axis].size, axes_[axis].tile);
-    start[axis] = index % count * axes_[axis].tile;
-    index /= count;
-  }
-  Tile tile;
-  tile.cols = std::min(axes_[0].tile, axes_[0].size - start[0]);
-  tile.rows = std::min(axes_[1].tile, axes_[1].size - start[1]);
+Tiling::Tile Tiling::first_tile() const {
+  Tile tile{axes_[1].tile, axes_[0].tile, {}};
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    int64_t offset = 0;
-    for (int axis = 0; axis < rank_; ++axis) offset += start[axis] * axes_[axis].strides[i];
-    const DType dtype = arrays_[i]->dtype();
-    tile.planes[i] = {arrays_[i]->data() + offset * size_of(dtype), dtype, axes_[1].strides[i],
+    tile.planes[i] = {arrays_[i]->data(), arrays_[i]->dtype(), axes_[1].strides[i],
                       axes_[0].strides[i]};
   }
   return tile;
+}
+
+void Tiling::move(Tile& tile, const Axis& axis, int64_t steps) const {
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    Plane& plane = tile.planes[i];
+    plane.data =
+        static_cast<std::byte*>(plane.data) + steps * axis.strides[i] * size_of(plane.dtype);
+  }
+}
+
+// The position advances like an odometer, since dividing would cost as much as a small tile.
+void Tiling::for_each(int64_t begin, int64_t end, FunctionRef<void(const Tile&)> visit) const {
+  if (begin >= end) return;
+  Tile tile = first_tile();
+  std::array<int64_t, kMaxRank> start{};
+  for (int64_t axis = 0, rest = begin; rest > 0; ++axis) {
+    const int64_t count = ceil_div(axes_[axis].size, axes_[axis].tile);
+    start[axis] = rest % count * axes_[axis].tile;
+    move(tile, axes_[axis], start[axis]);
+    rest /= count;
+  }
+  for (int64_t index = begin;;) {
+    tile.cols = std::min(axes_[0].tile, axes_[0].size - start[0]);
+    tile.rows = std::min(axes_[1].tile, axes_[1].size - start[1]);
+    visit(tile);
+    if (++index == end) return;
+    int axis = 0;
+    for (; start[axis] + axes_[axis].tile >= axes_[axis].size; ++axis) {
+      if (start[axis] > 0) move(tile, axes_[axis], -std::exchange(start[axis], 0));
+    }
+    start[axis] += axes_[axis].tile;
+    move(tile, axes_[axis], axes_[axis].tile);
+  }
+}
+
+void Tiling::for_each_in_parallel(FunctionRef<void(const Tile&)> visit) const {
+  parallel_evenly(tile_count_, tile_cost(),
+                  [&](int64_t begin, int64_t end) { for_each(begin, end, visit); });
 }
 
 }  // namespace spool::kernels

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <span>
+#include <spool/core/internal/function_ref.hpp>
 #include <spool/kernels/plane.hpp>
 
 namespace spool::kernels {
@@ -13,6 +14,8 @@ class Tiling {
  public:
   static constexpr int kMaxArrays = 7;
   static constexpr int64_t kMaxElements = 2048;
+  /// A limit for tiles that need not fit a buffer.
+  static constexpr int64_t kUnbuffered = 8192;
 
   struct Tile {
     int64_t rows = 0;
@@ -25,10 +28,20 @@ class Tiling {
   /// The same with the axes nested in `order`, outermost first.
   Tiling(std::span<const Array* const> arrays, const Dims& order);
 
+  /// Cuts anew, into tiles of up to `elements`. Those that span a transposition stay small.
+  void limit_tiles(int64_t elements);
+
   int64_t tile_count() const { return tile_count_; }
-  /// The elements in a tile that no edge cuts short.
-  int64_t tile_size() const { return axes_[0].tile * axes_[1].tile; }
-  Tile tile(int64_t index) const;
+  /// A tile that no edge cuts short.
+  Tile first_tile() const;
+  /// What visiting a tile costs, for parallel_evenly.
+  int64_t tile_cost() const {
+    return axes_[0].tile * axes_[1].tile * (is_transposed_ ? 2 : 1) + 256;
+  }
+  /// Visits tiles [begin, end) in order.
+  void for_each(int64_t begin, int64_t end, FunctionRef<void(const Tile&)> visit) const;
+  /// Visits all tiles, on any threads.
+  void for_each_in_parallel(FunctionRef<void(const Tile&)> visit) const;
 
  private:
   struct Axis {
@@ -39,11 +52,13 @@ class Tiling {
 
   void add_axis(int64_t axis);
   bool find_transposed_axis();
+  void move(Tile& tile, const Axis& axis, int64_t steps) const;
 
   std::span<const Array* const> arrays_;
   std::array<Axis, kMaxRank> axes_;  // Columns, rows, then the rest from the inside out.
   int rank_ = 0;
-  int64_t tile_count_ = 1;
+  bool is_transposed_ = false;
+  int64_t tile_count_ = 0;
 };
 
 }  // namespace spool::kernels

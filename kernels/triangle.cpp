@@ -9,7 +9,7 @@ void copy_triangle(const Array& out, const Array& x, int64_t diagonal, bool uppe
   const int64_t cols = x.size(x.dim() - 1);
   const int64_t element = size_of(x.dtype());
   const int64_t edge = std::clamp(diagonal, -rows - 1, cols + 1) + (upper ? 0 : 1);
-  parallel_for(x.numel() / cols, grain_for(cols), [&](int64_t begin, int64_t end) {
+  parallel_evenly(x.numel() / cols, cols, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const int64_t left = std::clamp<int64_t>(row % rows + edge, 0, cols) * element;
       const int64_t right = cols * element - left;

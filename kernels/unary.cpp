@@ -20,7 +20,12 @@ struct Neg : Elementwise<Neg, 1> {
 struct Abs : Elementwise<Abs, 1> {
   static auto real(auto x) { return hn::Abs(x); }
   static uint64_t integer(int64_t x) { return x < 0 ? Neg::integer(x) : x; }
-  static float complex(Complex64 x) { return std::abs(x); }
+  // Squares of floats neither overflow nor vanish in double.
+  static double magnitude(double re, double im) {
+    const double length = std::sqrt(re * re + im * im);
+    return std::isinf(re) || std::isinf(im) ? math::kInfinity : length;
+  }
+  static float complex(Complex64 z) { return static_cast<float>(magnitude(z.real(), z.imag())); }
 };
 
 struct Sign : Elementwise<Sign, 1> {
@@ -33,6 +38,11 @@ struct Sign : Elementwise<Sign, 1> {
 
 struct AbsBackward : Elementwise<AbsBackward, 2> {
   static auto real(auto grad, auto x) { return grad * Sign::real(x); }
+  static Complex64 complex(Complex64 grad, Complex64 z) {
+    const double length = Abs::magnitude(z.real(), z.imag());
+    const double scale = grad.real() / (length == 0 ? 1 : length);
+    return {static_cast<float>(scale * z.real()), static_cast<float>(scale * z.imag())};
+  }
 };
 
 struct Step : Elementwise<Step, 1, 1> {

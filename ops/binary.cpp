@@ -19,19 +19,19 @@ struct Sub final : BinaryOp {
 struct Mul final : BinaryOp {
   explicit Mul(DType dtype) : BinaryOp("mul", kernels::mul, dtype) {}
   void keep(Arg a, Arg b, Arg /*y*/) override {
-    save(needs_grad(1) ? a : Tensor());
-    save(needs_grad(0) ? b : Tensor());
+    const Tensor none;
+    save(needs_grad(1) ? a : none);
+    save(needs_grad(0) ? b : none);
   }
-  Tensor left_gradient(Arg grad) override {
-    return needs_grad(1) ? grad * conj(saved(1)) : last_product(grad, saved(1));
-  }
-  Tensor right_gradient(Arg grad) override { return last_product(grad, saved(0)); }
+  Tensor left_gradient(Arg grad) override { return product(grad, 1, !needs_grad(1)); }
+  Tensor right_gradient(Arg grad) override { return product(grad, 0, true); }
 
-  // Nothing reads `grad` after this, so its buffer may take the result.
-  static Tensor last_product(Arg grad, Arg other) {
-    const bool fused = !is_grad_enabled() && is_floating(grad.dtype()) &&
-                       other.dtype() == grad.dtype() && other.shape() == grad.shape();
-    return fused ? map_gradient(kernels::mul, grad, other) : grad * conj(other);
+  // After the last use of `grad`, its buffer may take the result.
+  Tensor product(Arg grad, std::size_t operand, bool is_last) {
+    if (is_grad_enabled() || !is_floating(grad.dtype())) return grad * conj(saved(operand));
+    const Tensor& other = saved_constant(operand);
+    if (is_last) return map_gradient(kernels::mul, grad, other);
+    return map_unrecorded(kernels::mul, {grad.array(), other.array()}, grad, grad.dtype());
   }
 };
 
@@ -63,6 +63,11 @@ struct Modulo final : BinaryOp {
   Tensor left_gradient(Arg grad) override { return grad; }
   Tensor right_gradient(Arg grad) override {
     const Tensor b = saved(1);
+    if (!is_grad_enabled()) {
+      return map_unrecorded(kernels::modulo_backward,
+                            {grad.array(), saved(0).array(), b.array(), saved(2).array()}, grad,
+                            grad.dtype());
+    }
     return -grad * round((widened(saved(0)) - where(b == 0, 0, saved(2))) / b);
   }
 };
@@ -111,17 +116,30 @@ DType division_type(std::string_view op, const Operand& a, const Operand& b) {
   return dtype;
 }
 
-Tensor add(const Operand& a, const Operand& b) { return apply<Add>({a, b}, result_type(a, b)); }
-
-Tensor sub(const Operand& a, const Operand& b) {
-  return apply<Sub>({a, b}, number_type("sub", a, b));
+Tensor operator+(Operand a, Operand b) {
+  const DType dtype = result_type(a, b);
+  return apply<Add>({std::move(a), std::move(b)}, dtype);
 }
 
-Tensor mul(const Operand& a, const Operand& b) { return apply<Mul>({a, b}, result_type(a, b)); }
-
-Tensor div(const Operand& a, const Operand& b) {
-  return apply<Div>({a, b}, at_least_floating(result_type(a, b)));
+Tensor operator-(Operand a, Operand b) {
+  const DType dtype = number_type("sub", a, b);
+  return apply<Sub>({std::move(a), std::move(b)}, dtype);
 }
+
+Tensor operator*(Operand a, Operand b) {
+  const DType dtype = result_type(a, b);
+  return apply<Mul>({std::move(a), std::move(b)}, dtype);
+}
+
+Tensor operator/(Operand a, Operand b) {
+  const DType dtype = at_least_floating(result_type(a, b));
+  return apply<Div>({std::move(a), std::move(b)}, dtype);
+}
+
+Tensor add(const Operand& a, const Operand& b) { return a + b; }
+Tensor sub(const Operand& a, const Operand& b) { return a - b; }
+Tensor mul(const Operand& a, const Operand& b) { return a * b; }
+Tensor div(const Operand& a, const Operand& b) { return a / b; }
 
 Tensor add_n(const std::vector<Tensor>& tensors) {
   check(!tensors.empty(), "add_n: the list of tensors is empty");

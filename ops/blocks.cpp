@@ -11,6 +11,24 @@ Tensor regrouped(const Tensor& x, const Shape& parts, const Dims& order, const S
   return result.array().shares_storage(x.array()) ? clone(result) : result;
 }
 
+// The same for images in six parts, which stay channels-last if they are. After the batch come the
+// channels: three parts of `x` and one of the result, or the reverse.
+Tensor regrouped_images(const Tensor& x, const Shape& parts, const Dims& order, const Shape& shape,
+                        int64_t channel_parts) {
+  if (x.is_contiguous() || x.strides()[x.dim() - 3] != 1) return regrouped(x, parts, order, shape);
+  // Moves the `count` numbers from position `first` on to the end.
+  const auto last = [](Dims dims, int64_t first, int64_t count) {
+    std::rotate(dims.begin() + first, dims.begin() + first + count, dims.end());
+    return dims;
+  };
+  const Dims stored = last(Dims::iota(parts.size()), 1, channel_parts);
+  Dims stored_order = last(order, 1, 4 - channel_parts);
+  for (int64_t& part : stored_order) part = std::ranges::find(stored, part) - stored.begin();
+  return movedim(regrouped(movedim(x, -3, -1), last(parts, 1, channel_parts), stored_order,
+                           last(shape, shape.size() - 3, 1)),
+                 -1, -3);
+}
+
 // The axes of the images `x` that come before channels, height and width.
 Shape batch_shape(std::string_view op, const Tensor& x, int64_t block) {
   check(x.dim() >= 3, "{}: shape {} is not [..., channels, height, width]", op, x.shape());
@@ -49,8 +67,8 @@ Tensor depth_to_space(const Tensor& x, int64_t block, BlockOrder order) {
   const int64_t w = x.size(-1);
   const Shape shape = batch.joined({c, h * block, w * block});
   return order == BlockOrder::DepthMajor
-             ? regrouped(x, {n, c, block, block, h, w}, {0, 1, 4, 2, 5, 3}, shape)
-             : regrouped(x, {n, block, block, c, h, w}, {0, 3, 4, 1, 5, 2}, shape);
+             ? regrouped_images(x, {n, c, block, block, h, w}, {0, 1, 4, 2, 5, 3}, shape, 3)
+             : regrouped_images(x, {n, block, block, c, h, w}, {0, 3, 4, 1, 5, 2}, shape, 3);
 }
 
 Tensor space_to_depth(const Tensor& x, int64_t block, BlockOrder order) {
@@ -62,10 +80,10 @@ Tensor space_to_depth(const Tensor& x, int64_t block, BlockOrder order) {
   const int64_t h = x.size(-2) / block;
   const int64_t w = x.size(-1) / block;
   check_shape({c, block, block});
-  return regrouped(
+  return regrouped_images(
       x, {batch.product(), c, h, block, w, block},
       order == BlockOrder::DepthMajor ? Dims{0, 1, 3, 5, 2, 4} : Dims{0, 3, 5, 1, 2, 4},
-      batch.joined({c * block * block, h, w}));
+      batch.joined({c * block * block, h, w}), 1);
 }
 
 // Both of these move one axis at a time, which needs the same few axes at any rank.

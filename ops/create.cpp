@@ -1,6 +1,6 @@
 #include <cmath>
-#include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/steps.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
@@ -37,12 +37,12 @@ struct Arange final : Function {
   Tensors forward(const Tensors& in) override {
     const bool exact =
         std::ranges::all_of(in, [](const Tensor& x) { return is_integer(x.dtype()); });
-    return {cast(exact ? count_up<int64_t>(in) : count_up<double>(in), dtype)};
+    return {exact ? count_up<int64_t>(in) : count_up<double>(in)};
   }
   Tensors backward(const Tensors& /*grads*/) override { return {}; }
 
   template <class T>
-  static Tensor count_up(const Tensors& in) {
+  Tensor count_up(const Tensors& in) const {
     const T start = in[0].item<T>();
     const T end = in[1].item<T>();
     const T step = in[2].item<T>();
@@ -50,17 +50,32 @@ struct Arange final : Function {
     const Wide count = std::ceil((static_cast<Wide>(end) - start) / step);
     check(count >= 0 && count < 0x1p56, "arange: steps of {} do not lead from {} to {}", step,
           start, end);
-    const Tensor values = empty({static_cast<int64_t>(count)}, dtype_of<T>);
-    T* to = values.data<T>();
-    // Unsigned, because i * step may overflow on the way to a sum that fits.
-    using Position = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
-    parallel_for(values.numel(), grain_for(1), [=](int64_t first, int64_t last) {
-      for (int64_t i = first; i < last; ++i) to[i] = start + static_cast<Position>(i) * step;
-    });
+    const Tensor values = empty({static_cast<int64_t>(count)}, dtype);
+    kernels::fill_steps(values.array(), start, step);
     return values;
   }
 
   DType dtype;
+};
+
+struct Linspace final : Function {
+  Linspace(double start, double end, Array values)
+      : Function("linspace"), start(start), end(end), values(std::move(values)) {}
+  Tensors forward(const Tensors& /*in*/) override {
+    const int64_t steps = values.numel();
+    const double step = (end - start) / static_cast<double>(steps - 1);
+    // Each half counts from its own end, so that both ends are exact.
+    const int64_t later = steps / 2;
+    kernels::fill_steps(values.sliced(0, 0, steps - later), start, step);
+    kernels::fill_steps(values.sliced(0, steps - later, later), end, step, 1 - later);
+    if (steps > 0) kernels::fill(values.selected(0, 0), start);
+    return {Tensor(std::move(values))};
+  }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
+  Attributes attributes() const override { return {{"start", start}, {"end", end}}; }
+
+  double start, end;
+  Array values;
 };
 
 }  // namespace
@@ -116,15 +131,7 @@ Tensor arange(const Operand& end, std::optional<DType> dtype) { return arange(0,
 Tensor linspace(double start, double end, int64_t steps, DType dtype) {
   check(steps >= 0, "linspace: the number of steps, {}, is negative", steps);
   check_convertible("linspace", DType::Float64, dtype);
-  const Tensor values = empty({steps}, DType::Float64);
-  auto* to = values.data<double>();
-  const double step = (end - start) / static_cast<double>(steps - 1);
-  // Each half counts from its own end, so that both ends are exact.
-  for (int64_t i = 0; i < steps; ++i) {
-    to[i] = 2 * i < steps ? start + step * i : end - step * (steps - 1 - i);
-  }
-  if (steps > 0) to[0] = start;
-  return apply<Copy>({values}, "linspace", Array::empty({steps}, dtype));
+  return apply<Linspace>({}, start, end, checked_empty("linspace", {steps}, dtype));
 }
 
 Tensor eye(int64_t n, DType dtype) { return eye(n, n, dtype); }

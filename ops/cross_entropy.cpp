@@ -18,8 +18,8 @@ Tensor smoothed(const Tensor& probabilities, double smoothing) {
   return probabilities * (1 - smoothing) + smoothing / static_cast<double>(probabilities.size(-1));
 }
 
-// Takes scores [rows, classes], contiguous int64 targets [rows] and contiguous weights [classes].
-// Its reduction is None, Mean or Sum.
+// Takes scores [N, classes, ...], contiguous int64 targets [N, ...] and contiguous weights
+// [classes]. Its reduction is None, Mean or Sum.
 struct ClassLoss final : Function {
   ClassLoss(std::string_view name, Scores scores, const CrossEntropyOptions& options,
             Reduction reduction)
@@ -39,14 +39,15 @@ struct ClassLoss final : Function {
     save(in[2]);
     if (from_logits) {
       const Array logits = std::exchange(log_probs, Array::empty(in[0].shape(), in[0].dtype()));
-      kernels::softmax(log_probs, logits, true);
+      kernels::softmax(log_probs, logits, 1, true);
       save(in[0]);
       save(Tensor(log_probs));
     }
 
     const Array losses = kernels::class_losses(log_probs, labels(in[1], in[2]));
     if (reduction == Reduction::None) return {Tensor(losses)};
-    const Tensor total(kernels::reduce(kernels::Fold::Sum, losses, {0}).selected(0, 0));
+    const Tensor total(
+        kernels::reduce(kernels::Fold::Sum, losses, Dims::iota(losses.dim())).view({}, {}));
     kernels::fill(total.array(), total.item<double>() * scale);
     return {total};
   }
@@ -56,14 +57,15 @@ struct ClassLoss final : Function {
     if (!is_grad_enabled()) {
       const Array log_probs = from_logits ? saved(3).array() : Array();
       return {Tensor(kernels::class_losses_backward(log_probs, labels(saved(0), weights),
-                                                    grads[0].array(), scale))};
+                                                    kernels::contiguous(grads[0].array()), scale))};
     }
-    const Tensor targets = unsqueeze(saved(0), 1);
+    const Tensor targets = unsqueeze(saved(0), -1);
     const Tensor certain = cast(targets == arange(weights.numel()), weights.dtype());
     const Tensor wanted = weights * smoothed(certain, smoothing);
     const Tensor slope =
-        from_logits ? softmax(saved(2), 1) * sum(wanted, 1, true) - wanted : -wanted;
-    return {where(targets == ignored, 0, unsqueeze(grads[0], -1) * scale * slope)};
+        from_logits ? softmax(movedim(saved(2), 1, -1), -1) * sum(wanted, -1, true) - wanted
+                    : -wanted;
+    return {movedim(where(targets == ignored, 0, unsqueeze(grads[0], -1) * scale * slope), -1, 1)};
   }
 
   Attributes attributes() const override {
@@ -120,7 +122,7 @@ Tensor class_loss(std::string_view op, Scores scores, const Tensor& input, const
         "{}: target {} does not fit input {}, which is [N, classes, ...]", op, target.shape(),
         input.shape());
   Tensors in{widened(input), contiguous(cast(target, DType::Int64)), weights};
-  if (input.dim() != 2) {
+  if (input.dim() == 1 || (input.dim() > 2 && !kernels::suits_softmax(input.array(), 1))) {
     in[0] = reshape(movedim(in[0], class_axis(input), -1), {target.numel(), weights.numel()});
     in[1] = flatten(in[1]);
   }

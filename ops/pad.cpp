@@ -50,17 +50,12 @@ struct Pad final : Rearrangement {
 
   Tensors backward(const Tensors& grads) override {
     const Shape& shape = input_shape(0);
-    Tensor grad = mode == PadMode::Constant ? grads[0] : clone(grads[0]);
-    for (int64_t axis = 0; axis < shape.size() && mode != PadMode::Constant; ++axis) {
-      for (const Border& border : borders(mode, before[axis], shape[axis], after[axis])) {
-        if (border.count > 0) fold(grad, axis, border);
-      }
-    }
-    for (int64_t axis = 0; axis < shape.size(); ++axis) {
-      if (shape[axis] == grad.size(axis)) continue;
-      grad = slice(grad, axis, before[axis], before[axis] + shape[axis]);
-    }
-    return {grad};
+    Tensor inside = grads[0];
+    for (int64_t axis = 0; axis < shape.size(); ++axis) inside = without_borders(inside, axis);
+    if (mode == PadMode::Constant) return {inside};
+    const Tensor total = clone(inside);
+    fold(total, grads[0], 0, true);
+    return {total};
   }
 
   Attributes attributes() const override {
@@ -68,13 +63,27 @@ struct Pad final : Rearrangement {
     return {{"before", before}, {"after", after}, {"mode", kModes[static_cast<int>(mode)]}};
   }
 
-  // Adds the gradient of a border to that of the elements which it repeats.
-  static void fold(const Tensor& grad, int64_t axis, const Border& border) {
-    Tensor part = slice(grad, axis, border.start, border.start + border.count);
-    if (border.step == 0) part = sum(part, axis, true);
-    if (border.step < 0) part = flip(part, axis);
-    const int64_t first = border.source - (border.step < 0 ? border.count - 1 : 0);
-    slice(grad, axis, first, first + part.size(axis)) += part;
+  Tensor without_borders(const Tensor& x, int64_t axis) const {
+    if (before[axis] + after[axis] == 0) return x;
+    return slice(x, axis, before[axis], x.size(axis) - after[axis]);
+  }
+
+  // Adds each edge and corner of `grad` to the elements of `total` that it repeats. The axes before
+  // `axis` are already narrowed to one piece; `is_inside` says that none of those is a border.
+  void fold(const Tensor& total, const Tensor& grad, int64_t axis, bool is_inside) const {
+    if (axis == grad.dim()) {
+      if (!is_inside) total += grad;
+      return;
+    }
+    fold(total, without_borders(grad, axis), axis + 1, is_inside);
+    for (const Border& border : borders(mode, before[axis], total.size(axis), after[axis])) {
+      if (border.count == 0) continue;
+      Tensor part = slice(grad, axis, border.start, border.start + border.count);
+      if (border.step == 0) part = sum(part, axis, true);
+      if (border.step < 0) part = slice(part, axis, {}, {}, -1);
+      const int64_t first = border.source - before[axis] - (border.step < 0 ? border.count - 1 : 0);
+      fold(slice(total, axis, first, first + part.size(axis)), part, axis + 1, false);
+    }
   }
 
   Dims before, after;

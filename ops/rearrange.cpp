@@ -58,7 +58,9 @@ Tensor repeated(std::string_view op, const Tensor& x, const Dims& counts, bool a
     add_axis(x.size(axis), x.size(axis));
     add_axis(1, as_whole ? 1 : counts[axis]);
   }
-  if (once.size() <= kMaxRank) return reshape(clone(broadcast_to(reshape(x, once), copies)), shape);
+  if (once.size() <= kMaxRank) {
+    return reshape(clone(broadcast_to(reshape(contiguous(x), once), copies)), shape);
+  }
 
   // There is no room, so the axes take turns, with the others merged.
   Tensor result = x;

@@ -31,11 +31,22 @@ struct Prod final : ReductionOp {
   explicit Prod(const Reduced& reduced) : ReductionOp("prod", reduced) {}
   Tensors forward(const Tensors& in) override {
     save(in[0]);
-    return {output(fold(Fold::Prod, in[0]), total_type(in[0].dtype()))};
+    const Tensor y = fold(Fold::Prod, in[0]);
+    if (is_recorded()) save(clone(y));  // The output may be changed in place.
+    return {output(y, total_type(in[0].dtype()))};
   }
-  // The product of all the others, one axis at a time. Dividing would fail at zeros.
   Tensors backward(const Tensors& grads) override {
     Tensor x = conj(saved(0));
+    if (!is_grad_enabled() && is_floating(x.dtype())) {
+      // Dividing is right unless a product, or its share of the gradient, has lost its digits.
+      const Tensor y = saved(1);
+      const Tensor scaled = aligned(grads[0]) * y;
+      const auto is_moderate = [](Arg v) { return (abs(v) > 1e-30) & isfinite(v); };
+      if (all(is_moderate(y) & (is_moderate(scaled) | (aligned(grads[0]) == 0))).item<bool>()) {
+        return {cast(scaled / x, x.dtype())};
+      }
+    }
+    // The product of all the others, one axis at a time.
     Tensor result = aligned(grads[0]);
     for (const int64_t axis : reduced.axes) {
       result = result * cumprod(x, axis, {.exclusive = true}) *
@@ -82,7 +93,7 @@ struct ArgExtreme final : ReductionOp {
   Fold which;
 };
 
-// Of no element at all, Min gives the largest int64 and Max the smallest.
+// Of no element at all, Min gives a positive number and Max does not.
 struct Quantifier final : ReductionOp {
   Quantifier(std::string_view name, Fold which, const Reduced& reduced)
       : ReductionOp(name, reduced), which(which) {}

@@ -9,10 +9,13 @@ struct Softmax final : Function {
   Softmax(std::string_view name, int64_t dim, bool logarithm)
       : Function(name), dim(dim), logarithm(logarithm) {}
   Tensors forward(const Tensors& in) override {
-    const Array x = as_rows(in[0]);
-    const Array y = Array::empty_like(x);
-    kernels::softmax(y, x, logarithm);
-    const Tensor out = from_rows(y);
+    Array x = in[0].array();
+    if (!kernels::suits_softmax(x, dim)) {
+      const Dims dim_last = Dims::iota(x.dim()).erased(dim).joined({dim});
+      x = kernels::with_layout(x, dense_strides(x.shape(), dim_last), x.dtype());
+    }
+    const Tensor out(Array::empty_like(x));
+    kernels::softmax(out.array(), x, dim, logarithm);
     save(out);
     return {out};
   }
@@ -23,19 +26,12 @@ struct Softmax final : Function {
       return {logarithm ? grad - exp(y) * sum(grad, dim, true)
                         : y * (grad - sum(grad * y, dim, true))};
     }
-    const Array rows = as_rows(y);
-    const Array out = Array::empty_like(rows);
-    kernels::softmax_backward(out, as_rows(grad), rows, logarithm);
-    return {from_rows(out)};
+    const Array out = reuse_or_empty_like(grad, y.array());
+    kernels::softmax_backward(out, kernels::with_layout(grad.array(), y.strides(), y.dtype()),
+                              y.array(), dim, logarithm);
+    return {Tensor(out)};
   }
   Attributes attributes() const override { return {{"dim", dim}}; }
-
-  Array as_rows(const Tensor& x) const {
-    return kernels::contiguous(x.array().permuted(Dims::iota(x.dim()).erased(dim).joined({dim})));
-  }
-  Tensor from_rows(const Array& rows) const {
-    return Tensor(rows.permuted(Dims::iota(rows.dim() - 1).inserted(dim, rows.dim() - 1)));
-  }
 
   int64_t dim;
   bool logarithm;

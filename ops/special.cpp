@@ -8,20 +8,24 @@ namespace {
 
 struct Atan2 final : BinaryOpOfBoth {
   explicit Atan2(DType dtype) : BinaryOpOfBoth("atan2", kernels::atan2, dtype) {}
-  Tensor left_gradient(Arg grad) override { return over_radius_squared(grad * saved(1)); }
-  Tensor right_gradient(Arg grad) override { return over_radius_squared(-grad * saved(0)); }
+  Tensor left_gradient(Arg grad) override { return gradient(grad, saved(0), saved(1), 1); }
+  Tensor right_gradient(Arg grad) override { return gradient(grad, saved(1), saved(0), -1); }
 
-  Tensor over_radius_squared(const Tensor& value) {
-    const auto squared = [&](std::size_t i) { return square(cast(saved(i), value.dtype())); };
-    return quotient_or_zero(value, squared(0) + squared(1));
+  static Tensor gradient(Arg grad, Arg own, Arg other, double sign) {
+    if (!is_grad_enabled()) {
+      return map_unrecorded(kernels::atan2_backward, {grad.array(), own.array(), other.array()},
+                            grad, grad.dtype(), {&sign, 1});
+    }
+    const auto squared = [&](Arg x) { return square(cast(x, grad.dtype())); };
+    return quotient_or_zero(sign * grad * other, squared(own) + squared(other));
   }
 };
 
 // Derivative n + 1 of lgamma.
 Tensor polygamma(double n, const Tensor& x) {
   const auto gradient = [n](Arg grad, Arg x) { return grad * polygamma(n + 1, x); };
-  return unary(
-      x, {"polygamma", kernels::polygamma, Keep::Input, gradient, nullptr, {Setting{"n", n}}});
+  const kernels::Formula& formula = n == 0 ? kernels::digamma : kernels::polygamma;
+  return unary(x, {"polygamma", formula, Keep::Input, gradient, nullptr, {Setting{"n", n}}});
 }
 
 }  // namespace

@@ -76,6 +76,7 @@ class Selection {
       view_ = movedim(view_, axes_, Dims::iota(axes_.size()));
       axes_ = Dims::iota(axes_.size());
     }
+    if (axes_.size() > 1 && axes_.size() == std::ssize(indices_)) follow_memory_order();
     if (view_.is_same(x) && axes_.empty()) view_ = reshape(x, x.shape());
   }
 
@@ -94,6 +95,21 @@ class Selection {
   }
 
  private:
+  // The indexed axes will be merged. In the order of their strides, that seldom takes a copy.
+  void follow_memory_order() {
+    Dims order;
+    for (const int64_t axis : view_.array().memory_order()) {
+      if (axes_.contains(axis)) order.push_back(axis);
+    }
+    if (order == axes_) return;
+    const std::vector<Tensor> given = indices_;
+    for (int64_t i = 0; i < order.size(); ++i) {
+      indices_[i] = given[order[i] - axes_[0]];
+      sizes_[i] = view_.size(order[i]);
+    }
+    view_ = movedim(view_, order, axes_);
+  }
+
   void add(int64_t position) {
     const int64_t size = view_.size(axis_);
     check(position >= -size && position < size, "{}: index {} is out of range [{}, {})", op_,

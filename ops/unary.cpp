@@ -29,7 +29,10 @@ Tensor neg(const Tensor& x) {
 
 Tensor abs(const Tensor& x) {
   if (x.dtype() == DType::Complex64) {
-    const auto gradient = [](Arg grad, Arg z) { return grad * z / where(z == 0, 1, abs(z)); };
+    const auto gradient = [](Arg grad, Arg z) {
+      if (is_grad_enabled()) return grad * z / where(z == 0, 1, abs(z));
+      return map_unrecorded(kernels::abs_backward, {grad.array(), z.array()}, z, z.dtype());
+    };
     return unary(x, {"abs", kernels::abs, Keep::Input, gradient, nullptr, {}, DType::Float32});
   }
   const auto gradient = [](Arg grad, Arg x) { return grad * sign(x); };

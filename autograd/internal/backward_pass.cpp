@@ -132,6 +132,7 @@ class Walk {
     }
   }
 
+  // `edge` must last as long as the walk.
   void send(const Edge& edge, Tensor grad) {
     const int64_t position = Tape::position(*edge.node);
     auto entry = pending_.lower_bound(position);
@@ -153,11 +154,13 @@ class Walk {
       if (!Tape::inputs(*next.node).empty()) {
         step(next);
       } else if (pass_.inputs.empty()) {
-        keep_apart_from_seeds(next.grads[0]);
         leaves.push_back(std::move(next));
       }
     }
     if (watcher_ != nullptr) watcher_->finish();
+    if (std::ranges::any_of(leaves, [&](const Pending& leaf) { return holds_a_seed(leaf); })) {
+      for (Pending& leaf : leaves) leaf.grads[0] = unshared(std::move(leaf.grads[0]));
+    }
     for (Pending& leaf : leaves) {
       const Tape::Lock lock(*leaf.node);
       leaf.node->backward(leaf.grads);
@@ -168,10 +171,10 @@ class Walk {
 
  private:
   struct Pending {
-    explicit Pending(std::shared_ptr<Function> target) : node(std::move(target)) {
+    explicit Pending(const std::shared_ptr<Function>& target) : node(target) {
       for (std::size_t i = 0; i < Tape::output_count(*node); ++i) grads.push_back({});
     }
-    std::shared_ptr<Function> node;
+    const std::shared_ptr<Function>& node;
     Tensors grads;
   };
   struct Sought {
@@ -202,11 +205,14 @@ class Walk {
     }
   }
 
-  // A seed may be some leaf's gradient, which is about to change.
-  void keep_apart_from_seeds(Tensor& grad) const {
-    for (const Tensor& seed : pass_.seeds) {
-      if (seed.defined() && seed.array().shares_storage(grad.array())) grad = unshared(grad);
-    }
+  // Whether a seed is the gradient that `leaf` has collected so far, which is about to change.
+  bool holds_a_seed(const Pending& leaf) const {
+    const auto* collector = dynamic_cast<const Leaf*>(leaf.node.get());
+    const Tape::Lock lock(*leaf.node);
+    if (collector == nullptr || !collector->grad.defined()) return false;
+    return std::ranges::any_of(pass_.seeds, [&](const Tensor& seed) {
+      return seed.defined() && seed.array().shares_storage(collector->grad.array());
+    });
   }
 
   // The gradient that waits at `edge`, if there is one and nobody else can see it.
@@ -228,7 +234,8 @@ class Walk {
     }
     if (!any_wanted) return;
 
-    if (auto* view = inputs.size() == 1 ? dynamic_cast<PartialView*>(&node) : nullptr) {
+    // Every view takes strings, which is quicker to ask than the cast.
+    if (auto* view = node.takes_strings() ? dynamic_cast<PartialView*>(&node) : nullptr) {
       view->total_so_far = take_total(inputs[0].edge);
     }
     Tensors results = Tape::run_backward(pending.node, pending.grads);
@@ -262,9 +269,11 @@ std::vector<Tensor> run_pass(std::string_view caller, const BackwardPass& pass,
     check(pass.inputs[i].requires_grad(), "{}: input {} does not require a gradient", caller, i);
   }
   const GradMode mode(pass.create_graph);
+  SmallVector<Edge, 1> roots;  // They hold the graph, whatever a hook does to the outputs.
+  for (const Tensor& output : pass.outputs) roots.push_back(output.impl().edge);
   Walk walk(pass, watcher);
   for (std::size_t i = 0; i < pass.outputs.size(); ++i) {
-    walk.send(pass.outputs[i].impl().edge, checked_seed(caller, pass.outputs[i], pass.seeds[i]));
+    walk.send(roots[i], checked_seed(caller, pass.outputs[i], pass.seeds[i]));
   }
   return walk.run();
 }

@@ -29,12 +29,6 @@ class NoSecondDerivative final : public Function {
   }
 };
 
-int index_of(const Tensor& tensor, const Tensors& list) {
-  const Tensor* found =
-      std::ranges::find_if(list, [&](const Tensor& t) { return t.is_same(tensor); });
-  return found == list.end() ? -1 : static_cast<int>(found - list.begin());
-}
-
 // Gives an output a handle of its own, and ties it to the input whose storage it views.
 void claim_output(Tensor& output, const Tensors& inputs, bool only_rearranges) {
   if (!TensorImpl::is_only_handle(output)) output = Tensor(output.array());
@@ -53,7 +47,15 @@ void claim_output(Tensor& output, const Tensors& inputs, bool only_rearranges) {
 
 }  // namespace
 
-Tensors Tape::run_forward(const std::shared_ptr<Function>& op, const Tensors& inputs) {
+int index_of(const Tensor& tensor, const Tensors& list) {
+  for (int i = 0; const Tensor& listed : list) {
+    if (listed.is_same(tensor)) return i;
+    ++i;
+  }
+  return -1;
+}
+
+Tensors Tape::run_forward(std::shared_ptr<Function> op, const Tensors& inputs) {
   for (const Tensor& input : inputs) {
     check(!input.defined() || input.dtype() != DType::String || op->takes_strings(),
           "{}: is not defined for string", op->name());
@@ -73,30 +75,33 @@ Tensors Tape::run_forward(const std::shared_ptr<Function>& op, const Tensors& in
   // An op that can take strings does no arithmetic, forward or backward.
   const bool only_rearranges = is_grad_enabled() && op->takes_strings();
   const NoGrad inside_the_op;
+  op->given_ = &inputs;
   Tensors outputs = run_observed(*op, false, inputs);
+  op->given_ = nullptr;
   check(!outputs.empty() && std::ranges::all_of(outputs, &Tensor::defined),
         "{}: forward returned no tensor, or an undefined one", op->name());
-  detach_saved(*op, inputs, outputs);
+  detach_saved(*op, outputs);
   for (Tensor& output : outputs) claim_output(output, inputs, only_rearranges);
-  if (record) append(op, outputs);
+  if (record) append(std::move(op), outputs);
   return outputs;
 }
 
-// A node must not hold its own outputs, or any tensor that a later write could point back at it.
-void Tape::detach_saved(Function& op, const Tensors& inputs, const Tensors& outputs) {
+void Tape::detach_saved(Function& op, const Tensors& outputs) {
   for (Function::Saved& saved : op.saved_) {
-    if (!saved.tensor.defined()) continue;
-    saved.input = index_of(saved.tensor, inputs);
+    if (!saved.tensor.defined() || saved.input >= 0) continue;
     saved.output = index_of(saved.tensor, outputs);
     saved.tensor = Tensor(saved.tensor.array());
   }
 }
 
-void Tape::append(const std::shared_ptr<Function>& node, std::span<const Tensor> outputs) {
+void Tape::append(std::shared_ptr<Function> node, std::span<const Tensor> outputs) {
   node->position_ = next_position.fetch_add(1, std::memory_order_relaxed);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    node->outputs_.push_back({outputs[i].shape(), outputs[i].dtype()});
-    if (is_differentiable(outputs[i].dtype())) outputs[i].impl().edge = {node, i};
+    TensorImpl& output = outputs[i].impl();
+    node->outputs_.push_back({output.array.shape(), output.array.dtype()});
+    if (!is_differentiable(output.array.dtype())) continue;
+    // Copying a shared pointer is an atomic operation, which costs as much as a tiny kernel.
+    output.edge = {i + 1 < outputs.size() ? std::shared_ptr(node) : std::move(node), i};
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 #include <spool/autograd/function.hpp>
-#include <thread>
+#include <spool/core/internal/spin_lock.hpp>
 #include <vector>
 
 namespace spool {
@@ -10,15 +10,18 @@ namespace spool {
 /// Runs `op`'s forward or backward in sight of this thread's observers.
 Tensors run_observed(Function& op, bool is_backward, const Tensors& inputs);
 
+/// Where in `list` a handle to `tensor` is, or -1.
+int index_of(const Tensor& tensor, const Tensors& list);
+
 /// The private side of nodes: recording them, and running them backward. The tape is not a
 /// container. Tensors own their nodes, and a position in recording order is all that joins them.
 class Tape {
  public:
   /// Runs `op`, and records it if an input requires a gradient.
-  static Tensors run_forward(const std::shared_ptr<Function>& op, const Tensors& inputs);
+  static Tensors run_forward(std::shared_ptr<Function> op, const Tensors& inputs);
 
   /// Gives `node` the next position and `outputs` as its own.
-  static void append(const std::shared_ptr<Function>& node, std::span<const Tensor> outputs);
+  static void append(std::shared_ptr<Function> node, std::span<const Tensor> outputs);
 
   /// Runs the backward of the node `self` and checks what it returns. Undefined `grads` become
   /// zeros.
@@ -42,23 +45,13 @@ class Tape {
   static auto& hooks(Function& node) { return node.hooks_; }
   static const Shape& shape(const Edge& edge) { return edge.node->outputs_[edge.output].shape; }
 
-  /// Keeps other threads out of a node that their graphs share, such as a parameter's. That is
-  /// rare, and a mutex would cost every small op twice as much.
-  class Lock {
-   public:
-    explicit Lock(Function& node) : locked_(node.locked_) {
-      while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-    }
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock() { locked_.store(false, std::memory_order_release); }
-
-   private:
-    std::atomic<bool>& locked_;
+  /// Keeps other threads out of a node that their graphs share, such as a parameter's.
+  struct Lock : SpinLock {
+    explicit Lock(Function& node) : SpinLock(node.locked_) {}
   };
 
  private:
-  static void detach_saved(Function& op, const Tensors& inputs, const Tensors& outputs);
+  static void detach_saved(Function& op, const Tensors& outputs);
 };
 
 /// Passes the gradients of `node`'s outputs through their hooks.

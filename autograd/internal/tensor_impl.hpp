@@ -6,7 +6,7 @@ namespace spool {
 
 /// What the copies of a Tensor share.
 struct TensorImpl {
-  explicit TensorImpl(Array elements) : array(std::move(elements)) {}
+  explicit TensorImpl(Array&& elements) : array(std::move(elements)) {}
 
   Array array;
   Edge edge;

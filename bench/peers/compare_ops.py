@@ -47,7 +47,9 @@ def worker(command: list[str], environment: dict[str, str]) -> Iterator[Callable
 
     The process is stopped between answers, or its idle threads would spin on the other's cores.
     """
-    with subprocess.Popen(command, env=os.environ | environment, stdin=subprocess.PIPE,
+    # Unbound, threads that wake together often start on one core.
+    with subprocess.Popen(command, env=os.environ | environment | {"OMP_PROC_BIND": "true"},
+                          stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE, text=True) as process:
 
         def ask(line: str) -> Any:

@@ -2,11 +2,11 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
-#include <mutex>
 #include <spool/core/internal/arena.hpp>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/check.hpp>
 #include <spool/core/internal/pool.hpp>
+#include <spool/core/internal/spin_lock.hpp>
 #include <spool/core/memory.hpp>
 #include <vector>
 
@@ -29,7 +29,7 @@ std::byte* system_allocate(int64_t bytes) {
 class Pool {
  public:
   std::byte* allocate(int64_t bytes) {
-    const std::scoped_lock lock(mutex_);
+    const SpinLock lock(locked_);
     std::byte* data = take(bytes);
     check(data != nullptr, "out of memory: cannot allocate {} bytes with {} in use", bytes, live_);
     live_ += bytes;
@@ -38,7 +38,7 @@ class Pool {
   }
 
   void free(std::byte* data, int64_t bytes) {
-    const std::scoped_lock lock(mutex_);
+    const SpinLock lock(locked_);
     live_ -= bytes;
     if (!kPooling) return std::free(data);
     if (bytes > kLargestSmall) return arena_.free(data, round_up(bytes, kAlignment));
@@ -51,7 +51,7 @@ class Pool {
   }
 
   void release() {
-    const std::scoped_lock lock(mutex_);
+    const SpinLock lock(locked_);
     arena_.release();
     for (int size_class = 0; size_class < kSmallClasses; ++size_class) {
       for (std::byte* data : std::exchange(small_[size_class], {})) free_small(data, size_class);
@@ -59,12 +59,12 @@ class Pool {
   }
 
   MemoryStats stats() {
-    const std::scoped_lock lock(mutex_);
+    const SpinLock lock(locked_);
     return {live_, peak_, kPooling ? small_reserved_ + arena_.reserved() : live_};
   }
 
   void reset_peak() {
-    const std::scoped_lock lock(mutex_);
+    const SpinLock lock(locked_);
     peak_ = live_;
   }
 
@@ -93,7 +93,7 @@ class Pool {
     std::free(data);
   }
 
-  std::mutex mutex_;
+  std::atomic<bool> locked_ = false;
   std::array<std::vector<std::byte*>, kSmallClasses> small_;
   Arena arena_;
   int64_t small_reserved_ = 0;

@@ -35,21 +35,48 @@ class Elementwise {
   }
 
  private:
-  template <std::size_t I, class T, class Lanes>
-  static HWY_INLINE Vec<T> vector_at(const T* from, T setting, int64_t i, Lanes lanes) {
-    return I < kInputs ? load(from + i, lanes) : splat(setting);
+  // Argument I of a real formula. A repeated input is read from one vector over and over, which
+  // takes neither a branch nor a loop of its own.
+  template <std::size_t I, class T>
+  class Argument {
+   public:
+    HWY_INLINE Argument(const T* from, unsigned repeated, T* spare) : from_(from) {
+      if constexpr (I >= kInputs) {
+        setting_ = *from;
+      } else if (kInputs > 1 && (repeated >> I & 1U) != 0) {
+        store(splat(*from), spare);
+        from_ = spare;
+        mask_ = 0;
+      }
+    }
+    template <class Lanes>
+    HWY_INLINE Vec<T> at(int64_t i, Lanes lanes) const {
+      return I < kInputs ? load(from_ + (i & mask_), lanes) : splat(setting_);
+    }
+
+   private:
+    const T* from_;
+    int64_t mask_ = -1;
+    T setting_ = 0;
+  };
+
+  template <class T, class... Arguments>
+  static HWY_INLINE void real_row(T* to, int64_t count, Arguments... arguments) {
+    for_lanes<T>(count, [=](int64_t i, auto lanes) {
+      store(F::real(arguments.at(i, lanes)...), to + i, lanes);
+    });
   }
 
   template <class T, std::size_t... I>
-  static HWY_FLATTEN void row(void* out, const void* const* in, int64_t count) {
+  static HWY_FLATTEN void row(void* out, const void* const* in, int64_t count,
+                              [[maybe_unused]] unsigned repeated) {
     T* to = static_cast<T*>(out);
     const std::array from{static_cast<const T*>(in[I])...};
-    const std::array settings{(I < kInputs ? T() : *from[I])...};
     if constexpr (std::is_floating_point_v<T>) {
-      for_lanes<T>(count, [to, from, settings](int64_t i, auto lanes) {
-        store(F::real(vector_at<I>(from[I], settings[I], i, lanes)...), to + i, lanes);
-      });
+      HWY_ALIGN T spare[sizeof...(I)][kLanes<T>];
+      real_row(to, count, Argument<I, T>(from[I], repeated, spare[I])...);
     } else {
+      const std::array settings{(I < kInputs ? T() : *from[I])...};
       for (int64_t i = 0; i < count; ++i) {
         if constexpr (std::is_integral_v<T>) {
           to[i] = static_cast<T>(F::integer((I < kInputs ? from[I][i] : settings[I])...));

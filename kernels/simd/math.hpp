@@ -28,16 +28,16 @@ HWY_INLINE V by_precision(double for_float, double for_double) {
   return constant<V>(kSingle<V> ? for_float : for_double);
 }
 
-// These two keep a NaN in `x`. x86's minima and maxima do that for their second operand.
+// These two keep a NaN in `x`.
 template <class V>
 HWY_INLINE V at_most(V x, V limit) {
-  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) return hn::Min(limit, x);
+  if constexpr (kKeepsSecondNan) return hn::Min(limit, x);
   return hn::IfThenElse(x > limit, limit, x);
 }
 
 template <class V>
 HWY_INLINE V at_least(V x, V limit) {
-  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) return hn::Max(limit, x);
+  if constexpr (kKeepsSecondNan) return hn::Max(limit, x);
   return hn::IfThenElse(x < limit, limit, x);
 }
 

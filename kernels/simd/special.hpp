@@ -39,33 +39,34 @@ HWY_INLINE V or_else(Mask valid, V fast, F f, V first, Rest... rest) {
   return hn::IfThenElse(valid, fast, each_lane(f, first, rest...));
 }
 
-/// F::wide(a, b) for float vectors, computed in double.
-template <class F>
-HWY_INLINE Vec<float> in_double(Vec<float> a, Vec<float> b) {
+/// F::wide(x...) for float vectors, computed in double.
+template <class F, class... Floats>
+HWY_INLINE Vec<float> in_double(Floats... x) {
+  const Tag<double> wide;
 #if HWY_TARGET == HWY_SCALAR
-  const Tag<double> wide;
-  return hn::Set(Tag<float>(),
-                 hn::GetLane(F::wide(hn::PromoteTo(wide, a), hn::PromoteTo(wide, b))));
+  return hn::Set(Tag<float>(), hn::GetLane(F::wide(hn::PromoteTo(wide, x)...)));
 #else
-  const Tag<double> wide;
   const hn::Half<Tag<float>> half;
-  const auto low = F::wide(hn::PromoteTo(wide, hn::LowerHalf(half, a)),
-                           hn::PromoteTo(wide, hn::LowerHalf(half, b)));
-  const auto high = F::wide(hn::PromoteTo(wide, hn::UpperHalf(half, a)),
-                            hn::PromoteTo(wide, hn::UpperHalf(half, b)));
+  const auto low = F::wide(hn::PromoteTo(wide, hn::LowerHalf(half, x))...);
+  const auto high = F::wide(hn::PromoteTo(wide, hn::UpperHalf(half, x))...);
   return hn::Combine(Tag<float>(), hn::DemoteTo(half, high), hn::DemoteTo(half, low));
 #endif
 }
 
+// Whether the CPU rounds in one instruction.
+inline constexpr bool kHasRounding = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
+
 /// The nearest whole number, with halves going to the even one.
 template <class V>
 HWY_INLINE V round(V x) {
+  if constexpr (kHasRounding) return hn::Round(x);
   const V whole = by_precision<V>(0x1p23, 0x1p52);  // From here on there are no fractions.
   return hn::IfThenElse(hn::Abs(x) < whole, hn::CopySign(hn::Abs(x) + whole - whole, x), x);
 }
 
 template <class V>
 HWY_INLINE V floor(V x) {
+  if constexpr (kHasRounding) return hn::Floor(x);
   const V nearest = round(x);
   return hn::IfThenElse(nearest > x, nearest - constant<V>(1), nearest);
 }

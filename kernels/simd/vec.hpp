@@ -107,14 +107,19 @@ HWY_INLINE V rectified(V x) {
   return hn::IfThenZeroElse(x <= constant<V>(0), x);
 }
 
+/// Whether Min and Max give their second operand if either is NaN, as x86's do.
+inline constexpr bool kKeepsSecondNan = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
+
 /// The larger, or NaN if either is. Hardware maxima drop NaN, each in its own way.
 template <class V>
 HWY_INLINE V max_or_nan(V a, V b) {
+  if constexpr (kKeepsSecondNan) return hn::IfThenElse(hn::IsNaN(a), a, hn::Max(a, b));
   return hn::IfThenElse(hn::Or(a > b, hn::IsNaN(a)), a, b);
 }
 
 template <class V>
 HWY_INLINE V min_or_nan(V a, V b) {
+  if constexpr (kKeepsSecondNan) return hn::IfThenElse(hn::IsNaN(a), a, hn::Min(a, b));
   return hn::IfThenElse(hn::Or(a < b, hn::IsNaN(a)), a, b);
 }
 

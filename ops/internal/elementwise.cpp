@@ -7,8 +7,12 @@ namespace {
 Tensor map_binary(std::string_view name, const kernels::Formula& formula, const Tensors& in,
                   DType compute, DType result) {
   check_supported(name, formula, compute);
-  Array out = empty_for(broadcast_shapes(name, in[0].shape(), in[1].shape()), result, in);
-  kernels::map(formula, out, {in[0].array(), in[1].array()}, compute);
+  const Array& a = in[0].array();
+  const Array& b = in[1].array();
+  Array out = b.dim() == 0 || a.shape() == b.shape()
+                  ? empty_for(a.shape(), result, in)
+                  : empty_for(broadcast_shapes(name, a.shape(), b.shape()), result, in);
+  kernels::map(formula, out, {a, b}, compute);
   return Tensor(std::move(out));
 }
 
@@ -26,15 +30,17 @@ struct Compare final : Function {
 
 class Unary final : public Function {
  public:
-  explicit Unary(UnaryRule rule) : Function(rule.name), rule_(std::move(rule)) {
+  explicit Unary(UnaryRule&& rule) : Function(rule.name), rule_(std::move(rule)) {
     std::ranges::transform(rule_.settings, values_.begin(), &Setting::value);
   }
 
   Tensors forward(const Tensors& in) override {
     const Array& x = in[0].array();
-    const DType dtype =
-        rule_.formula.supports(x.dtype()) ? x.dtype() : at_least_floating(x.dtype());
-    check(rule_.formula.supports(dtype), "{}: is not defined for {}", name(), x.dtype());
+    DType dtype = x.dtype();
+    if (!rule_.formula.supports(dtype)) {
+      dtype = at_least_floating(dtype);
+      check(rule_.formula.supports(dtype), "{}: is not defined for {}", name(), x.dtype());
+    }
     Tensor y(Array::empty_like(x, rule_.result.value_or(dtype)));
     kernels::map(rule_.formula, y.array(), {x}, dtype, settings());
     if (rule_.keep != Keep::Nothing) save(rule_.keep == Keep::Input ? in[0] : y);
@@ -43,11 +49,10 @@ class Unary final : public Function {
 
   Tensors backward(const Tensors& grads) override {
     if (!rule_.gradient) return {zero_gradient(grads[0])};
-    const Tensor kept = rule_.keep == Keep::Nothing ? Tensor() : saved(0);
-    if (rule_.fused_gradient == nullptr || is_grad_enabled()) {
-      return {rule_.gradient(grads[0], kept)};
+    if (rule_.fused_gradient != nullptr && !is_grad_enabled()) {
+      return {map_gradient(*rule_.fused_gradient, grads[0], saved_constant(0), settings())};
     }
-    return {map_gradient(*rule_.fused_gradient, grads[0], kept, settings())};
+    return {rule_.gradient(grads[0], rule_.keep == Keep::Nothing ? Tensor() : saved(0))};
   }
 
   Attributes attributes() const override {
@@ -74,8 +79,11 @@ Tensors BinaryOp::forward(const Tensors& in) {
 }
 
 Tensors BinaryOp::backward(const Tensors& grads) {
-  const auto fitted = [&](std::size_t i, const Tensor& grad) {
-    return grad.defined() ? cast(sum_to(grad, input_shape(i)), input_dtype(i)) : grad;
+  const auto fitted = [&](std::size_t i, Tensor grad) {
+    if (!grad.defined() || (grad.shape() == input_shape(i) && grad.dtype() == input_dtype(i))) {
+      return grad;
+    }
+    return cast(sum_to(grad, input_shape(i)), input_dtype(i));
   };
   return {needs_grad(0) ? fitted(0, left_gradient(grads[0])) : Tensor(),
           needs_grad(1) ? fitted(1, right_gradient(grads[0])) : Tensor()};

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/fold.hpp>
 #include <spool/kernels/strings.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
@@ -44,7 +45,10 @@ struct Scatter final : Rearrangement {
   Tensors forward(const Tensors& in) override {
     const Array& x = in[0].array();
     const DType dtype = collision == Collision::Add ? kernels::compute_type(x.dtype()) : x.dtype();
-    const Array out = Array::empty_like(x, dtype);
+    // Many values are worth a transposition, so that they land near each other.
+    const bool is_crowded = 4 * in[2].numel() >= x.numel();
+    const Array out =
+        is_crowded ? empty_in_layout_of(x, x.shape(), dtype) : Array::empty_like(x, dtype);
     kernels::copy(out, x);
     scatter_into(out, dim, in[1].array(), kernels::with_dtype(in[2].array(), dtype), collision);
     save(in[1]);
@@ -53,6 +57,13 @@ struct Scatter final : Rearrangement {
   Tensors backward(const Tensors& grads) override {
     const Tensor& grad = grads[0];
     const Tensor index = saved(0);
+    if (collision == Collision::Replace && needs_grad(2) && !is_grad_enabled()) {
+      const Array rest = kernels::clone(grad.array());
+      const Array taken =
+          Array::empty(picked_shape(rest.shape(), dim, index.array()), rest.dtype());
+      kernels::take_back(taken, rest, dim, aligned(index.array(), dim, rest.dim()));
+      return {Tensor(rest), Tensor(), sum_to(Tensor(taken), input_shape(2))};
+    }
     Tensors result{grad, Tensor(), Tensor()};
     if (collision == Collision::Replace && needs_grad(0)) {
       result[0] = scatter_along(name(), grad, dim, index, zeros({}, grad.dtype()), collision);
@@ -103,15 +114,11 @@ Array without_repeats(Array x) {
 bool check_range(std::string_view op, const Array& index, int64_t size, int64_t least) {
   const Array dense = index.is_dense() ? index : kernels::contiguous(without_repeats(index));
   const std::span values(dense.data<int64_t>(), dense.numel());
-  // A value in [0, size) clears the top bit of both terms. Unlike comparisons, this vectorises.
-  std::atomic<std::uint64_t> signs = 0;
-  parallel_for(dense.numel(), grain_for(1), [&](int64_t begin, int64_t end) {
-    std::uint64_t found = 0;
-    for (const std::uint64_t value : values.subspan(begin, end - begin))
-      found |= value | (size - 1 - value);
-    signs |= found;
+  std::atomic<bool> is_plain = true;
+  parallel_evenly(dense.numel(), 1, [&](int64_t begin, int64_t end) {
+    if (!kernels::all_below(values.subspan(begin, end - begin), size)) is_plain = false;
   });
-  if (signs <= INT64_MAX) return false;
+  if (is_plain) return false;
   for (const int64_t value : values) {
     check(value >= least && value < size, "{}: index {} is out of range [{}, {})", op, value, least,
           size);

@@ -23,6 +23,10 @@ DType own_type(const Operand& x) {
   return x.is_number() && x.dtype() == DType::Float64 ? DType::Float32 : x.dtype();
 }
 
+bool is_reusable(const Tensor& grad, const Array& like) {
+  return TensorImpl::is_sole_owner(grad) && grad.array().has_strides(like.strides());
+}
+
 }  // namespace
 
 const Array& array_or_none(const Tensor& tensor) {
@@ -67,15 +71,15 @@ Array empty_for(const Shape& shape, DType dtype, const Tensors& inputs) {
 }
 
 Array reuse_or_empty_like(const Tensor& grad, const Array& like) {
-  const bool reusable = TensorImpl::is_sole_owner(grad) && grad.array().has_strides(like.strides());
-  return reusable ? grad.array() : Array::empty_like(like, grad.dtype());
+  return is_reusable(grad, like) ? grad.array() : Array::empty_like(like, grad.dtype());
 }
 
 Tensor map_gradient(const kernels::Formula& formula, const Tensor& grad, const Tensor& saved,
                     std::span<const double> settings) {
-  Array out = reuse_or_empty_like(grad, saved.array());
-  kernels::map(formula, out, {grad.array(), saved.array()}, out.dtype(), settings);
-  return Tensor(std::move(out));
+  const Array& like = (saved.shape() == grad.shape() ? saved : grad).array();
+  Tensor out = is_reusable(grad, like) ? grad : Tensor(Array::empty_like(like, grad.dtype()));
+  kernels::map(formula, out.array(), {grad.array(), saved.array()}, grad.dtype(), settings);
+  return out;
 }
 
 Tensor sum_to(const Tensor& grad, const Shape& shape) {

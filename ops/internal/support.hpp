@@ -42,7 +42,7 @@ Array empty_for(const Shape& shape, DType dtype, const Tensors& inputs);
 Array reuse_or_empty_like(const Tensor& grad, const Array& like);
 
 /// `formula(grad, saved)` outside the tape, in `grad`'s buffer if that is free. For fused
-/// backwards.
+/// backwards. `saved` broadcasts to `grad`.
 Tensor map_gradient(const kernels::Formula& formula, const Tensor& grad, const Tensor& saved,
                     std::span<const double> settings = {});
 

@@ -37,6 +37,9 @@ const std::vector<MathFunction> kFunctions{
     {"acosh", acosh, acoshl},
     {"atanh", atanh, atanhl},
     {"erf", erf, erfl},
+    {"lgamma", lgamma, lgammal},
+    {"x^-1.75", [](const Tensor& x) { return pow(x, -1.75); },
+     [](long double x) { return powl(x, -1.75L); }},
     {"floor", floor, floorl},
     {"ceil", ceil, ceill},
     {"round", round, nearbyintl},
@@ -101,6 +104,23 @@ void check_ulps(const std::vector<T>& inputs) {
 TEST_CASE("math functions are within 4 ulp over the whole range") {
   check_ulps(sweep<float, std::uint32_t>());
   check_ulps(sweep<double, std::uint64_t>());
+}
+
+TEST_CASE("the gradient of lgamma in float32 is that in float64, rounded") {
+  const std::vector<float> inputs = sweep<float, std::uint32_t>();
+  const auto slopes = [&](DType dtype) {
+    const Tensor x = cast(tensor(inputs), dtype).set_requires_grad();
+    return grad(sum(lgamma(x)), x).to_vector<double>();
+  };
+  const std::vector<double> exact = slopes(DType::Float64);
+  for_each_simd_target([&] {
+    const std::vector<double> actual = slopes(DType::Float32);
+    double worst = 0;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      worst = std::max(worst, ulps_apart(static_cast<float>(actual[i]), exact[i]));
+    }
+    CHECK(worst <= 4);
+  });
 }
 
 TEST_CASE("plain numbers still reach the standard functions") {

@@ -36,7 +36,8 @@ void add_cross_entropy(OpTable& table, const Shape& logits, const CrossEntropyOp
 }
 
 void add_rows(OpTable& table) {
-  for (const Shape& shape : {Shape{4, 3}, Shape{2, 37, 5}, Shape{20, 1100}, Shape{0, 3}}) {
+  for (const Shape& shape :
+       {Shape{4, 3}, Shape{2, 37, 5}, Shape{2, 300, 19}, Shape{20, 1100}, Shape{0, 3}}) {
     table.add({"softmax",
                to_string(shape),
                {shape},
@@ -55,6 +56,8 @@ void add_rows(OpTable& table) {
   add_cross_entropy(table, {40, 3}, {.ignore_index = 1});
   add_cross_entropy(table, {5, 37}, {.reduction = Reduction::Sum});
   add_cross_entropy(table, {2, 4, 3, 2}, {.ignore_index = 0, .reduction = Reduction::None});
+  add_cross_entropy(table, {2, 4, 15, 19}, {.ignore_index = 0, .reduction = Reduction::None});
+  add_cross_entropy(table, {3, 5, 16}, {.ignore_index = 2});
 
   table.add_error("softmax", [] { softmax(arange(3), 0); }, {"int64"});
   table.add_error("cross_entropy", [] { cross_entropy(ones({1, 3}), tensor({3})); },
