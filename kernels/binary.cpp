@@ -123,6 +123,12 @@ struct MaximumBackward : Elementwise<MaximumBackward, 3> {
   }
 };
 
+struct AddTimesI : Elementwise<AddTimesI, 2> {
+  static Complex64 complex(Complex64 a, Complex64 b) {
+    return {a.real() - b.imag(), a.imag() + b.real()};
+  }
+};
+
 struct MakeComplex : Elementwise<MakeComplex, 2> {
   static Complex64 complex(Complex64 re, Complex64 im) { return {re.real(), im.real()}; }
 };
@@ -146,6 +152,7 @@ const Formula squared_difference = SPOOL_FORMULA(SquaredDifference);
 const Formula minimum = SPOOL_FORMULA(Minimum);
 const Formula maximum = SPOOL_FORMULA(Maximum);
 const Formula maximum_backward = SPOOL_FORMULA(MaximumBackward);
+const Formula add_times_i = SPOOL_FORMULA(AddTimesI);
 const Formula make_complex = SPOOL_FORMULA(MakeComplex);
 
 }  // namespace spool::kernels

@@ -7,6 +7,9 @@ namespace spool::kernels {
 /// Of (a, b). Integers wrap around.
 extern const Formula add, sub, mul, div, squared_difference, minimum, maximum, make_complex;
 
+/// Of complex (a, b): a + i b.
+extern const Formula add_times_i;
+
 /// Of (a, b). An integer b must not be zero.
 extern const Formula floor_divide, remainder, fmod;
 

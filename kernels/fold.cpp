@@ -4,6 +4,7 @@
 
 #define HWY_TARGET_INCLUDE "spool/kernels/fold.cpp"
 #include <spool/kernels/simd/each_target.hpp>
+#include <spool/kernels/simd/streaming.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -72,6 +73,7 @@ HWY_INLINE T fold_row(const T* from, int64_t count) {
     Vec<T> chain = nothing;
     for (const int64_t end = std::min(count, i + kChain); i + 4 * kLanes<T> <= end;
          i += 4 * kLanes<T>) {
+      for (int64_t j = 0; j < 4 * kLanes<T>; j += 64 / sizeof(T)) fetch_beyond(from + i + j);
       chain = combine<kFold>(chain, four_terms<kFold>(from + i, kLanes<T>, AllLanes{}));
     }
     total = combine<kFold>(total, chain);

@@ -1,6 +1,6 @@
 #include <cmath>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/fourier.hpp>
+#include <spool/kernels/fourier/fourier.hpp>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {
@@ -17,7 +17,7 @@ struct Fourier final : Function {
     if (in[0].numel() == 0 || outputs == 0) return {zeros(shape, dtype)};
     const Array x = kernels::with_dtype(
         in[0].array(), in[0].dtype() == DType::Complex64 ? DType::Complex64 : DType::Float32);
-    const Array y = Array::empty(shape, DType::Complex64);
+    const Array y = Array::empty(shape, dtype == DType::Complex64 ? dtype : DType::Float32);
     const int64_t last = x.dim() - 1;
     kernels::fourier(y.transposed(dim, last), x.transposed(dim, last), transform);
     return {Tensor(kernels::with_dtype(y, dtype))};

@@ -12,7 +12,7 @@ using Failure = std::optional<int64_t>;
 
 struct LuFactors {
   Array factors;                     ///< L below the diagonal, and U.
-  Array rows;                        ///< [..., n, 1]: where each row moves to.
+  Array pivots;                      ///< [..., n, 1]: the row that each in turn trades places with.
   Array determinant, sign, log_abs;  ///< Each [...].
   Failure singular;
 };

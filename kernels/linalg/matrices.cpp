@@ -1,6 +1,8 @@
 #include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/linalg/matrices.hpp>
+#include <spool/kernels/product/contract.hpp>
 #include <vector>
 
 namespace spool::kernels {
@@ -48,6 +50,23 @@ Failure Matrices::for_each(FunctionRef<bool(int64_t)> body) const {
                });
   const auto failed = std::ranges::find(succeeded, 0);
   return failed == succeeded.end() ? Failure() : failed - succeeded.begin();
+}
+
+Array array_of(const Submatrix& matrix) {
+  return Array::borrow(const_cast<double*>(matrix.data()), {matrix.rows(), matrix.cols()},
+                       {1, matrix.outerStride()}, DType::Float64);
+}
+
+Eigen::MatrixXd product(const Array& a, const Array& b) {
+  Eigen::MatrixXd c(a.size(0), b.size(1));
+  matmul(array_of(c).transposed(0, 1), b.transposed(0, 1), a.transposed(0, 1));
+  return c;
+}
+
+void subtract_product(Submatrix c, const Submatrix& a, const Submatrix& b) {
+  Eigen::MatrixXd term = product(array_of(a), array_of(b));
+  const Array target = array_of(c);
+  map(sub, target, {target, array_of(term)});
 }
 
 double normalise(Matrices::Matrix matrix) {

@@ -39,6 +39,18 @@ class Matrices {
   IndexSpace offsets_;
 };
 
+/// Some rows and columns of a matrix.
+using Submatrix = Eigen::Ref<Eigen::MatrixXd>;
+
+/// `matrix` as an array that does not own its elements.
+Array array_of(const Submatrix& matrix);
+
+/// a b by Spool's own kernel. Eigen's is several times slower, as it is compiled for any CPU.
+Eigen::MatrixXd product(const Array& a, const Array& b);
+
+/// c -= a b, likewise.
+void subtract_product(Submatrix c, const Submatrix& a, const Submatrix& b);
+
 /// Divides `matrix` by a power of two near its largest element, so that sums of squares neither
 /// overflow nor vanish, and returns that divisor.
 double normalise(Matrices::Matrix matrix);

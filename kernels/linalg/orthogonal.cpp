@@ -1,7 +1,7 @@
 // QR, eigh and SVD. They share Eigen's reflections and rotations, so they compile together.
 
 #include <Eigen/Eigenvalues>
-#include <Eigen/QR>
+#include <Eigen/Householder>
 #include <Eigen/SVD>
 #include <limits>
 #include <spool/kernels/copy.hpp>
@@ -20,7 +20,7 @@ bool set_to_nan(std::initializer_list<Matrices::Matrix> results) {
 
 Array transposed(const Array& a) { return a.transposed(a.dim() - 2, a.dim() - 1); }
 
-Array product(const Array& a, const Array& b) {
+Array batched_product(const Array& a, const Array& b) {
   Array c = Array::empty(a.shape().replaced(a.dim() - 1, b.shape().back()), DType::Float64);
   matmul(c, a, b);
   return c;
@@ -38,9 +38,9 @@ SvdFactors tall_svd(const Array& a, bool full) {
     scales[i] = normalise(scaled[i]);
     return true;
   });
-  const Array ascending = eigh(product(transposed(scaled.array()), scaled.array())).vectors;
+  const Array ascending = eigh(batched_product(transposed(scaled.array()), scaled.array())).vectors;
   const Array guess = ascending.sliced(last, n - 1, n, -1);
-  const auto [q, r] = qr(product(scaled.array(), guess), full);
+  const auto [q, r] = qr(batched_product(scaled.array(), guess), full);
 
   const Matrices core = Matrices::view_of(r.sliced(last - 1, 0, n), batch);
   const Matrices u(batch, n, n);
@@ -57,8 +57,57 @@ SvdFactors tall_svd(const Array& a, bool full) {
     return true;
   });
   const Array leading = q.sliced(last, 0, n);
-  copy(leading, product(leading, u.array()));
-  return {q, s.vectors(), transposed(product(guess, v.array())), failure};
+  copy(leading, batched_product(leading, u.array()));
+  return {q, s.vectors(), transposed(batched_product(guess, v.array())), failure};
+}
+
+// The Householder reflections that make some columns upper triangular, as 1 - v t v^T.
+struct Reflections {
+  // Leaves the triangle in `panel`.
+  explicit Reflections(Submatrix panel) : t(MatrixXd::Zero(panel.cols(), panel.cols())) {
+    Eigen::VectorXd spare(panel.cols());
+    for (int64_t j = 0; j < panel.cols(); ++j) {
+      const int64_t height = panel.rows() - j;
+      double diagonal = 0;
+      panel.col(j).tail(height).makeHouseholderInPlace(t(j, j), diagonal);
+      panel(j, j) = diagonal;
+      panel.bottomRightCorner(height, panel.cols() - j - 1)
+          .applyHouseholderOnTheLeft(panel.col(j).tail(height - 1), t(j, j), spare.data());
+    }
+    v = panel.triangularView<Eigen::UnitLower>();
+    const MatrixXd overlaps = product(transposed(array_of(v)), array_of(v));
+    for (int64_t j = 0; j < t.cols(); ++j) {
+      for (int64_t k = 0; k < j; ++k)
+        t.col(j).head(j) -= t(j, j) * overlaps(k, j) * t.col(k).head(j);
+    }
+  }
+
+  // Multiplies `x` from the left by them, or by their transpose.
+  void apply(const Submatrix& x, bool transpose) {
+    if (x.cols() == 0) return;
+    MatrixXd along = product(transposed(array_of(v)), array_of(x));
+    along = product(transpose ? transposed(array_of(t)) : array_of(t), array_of(along));
+    subtract_product(x, v, along);
+  }
+
+  MatrixXd v, t;
+};
+
+// Factors `a`, and leaves r in its upper triangle.
+void householder_qr(Matrices::Matrix a, Matrices::Matrix q) {
+  constexpr int64_t kPanel = 16;
+  const int64_t count = std::min(a.rows(), a.cols());
+  std::vector<Reflections> panels;
+  for (int64_t first = 0; first < count; first += kPanel) {
+    const int64_t width = std::min(kPanel, count - first);
+    panels.emplace_back(a.block(first, first, a.rows() - first, width));
+    panels.back().apply(a.bottomRightCorner(a.rows() - first, a.cols() - first - width), true);
+  }
+  q.setIdentity();
+  for (; !panels.empty(); panels.pop_back()) {
+    const int64_t first = (std::ssize(panels) - 1) * kPanel;
+    panels.back().apply(q.bottomRightCorner(q.rows() - first, q.cols() - first), false);
+  }
 }
 
 }  // namespace
@@ -69,15 +118,10 @@ QrFactors qr(const Array& a, bool complete) {
   const Matrices q(work.batch(), work.rows(), inner);
   const Matrices r(work.batch(), inner, work.cols());
   work.for_each([&](int64_t i) {
-    MatrixXd basis = MatrixXd::Identity(work.rows(), inner);
-    if (work[i].size() > 0) {
-      const double scale = normalise(work[i]);
-      const Eigen::HouseholderQR<MatrixXd> householder(work[i]);
-      householder.householderQ().applyThisOnTheLeft(basis);
-      r[i] = householder.matrixQR().topRows(inner) * scale;
-      r[i].triangularView<Eigen::StrictlyLower>().setZero();
-    }
-    q[i] = basis;
+    const double scale = normalise(work[i]);
+    householder_qr(work[i], q[i]);
+    r[i] = work[i].topRows(inner) * scale;
+    r[i].triangularView<Eigen::StrictlyLower>().setZero();
     return true;
   });
   return {q.array(), r.array()};

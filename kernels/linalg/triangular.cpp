@@ -1,9 +1,10 @@
-// LU, Cholesky and the solvers. They share Eigen's triangular kernels, so they compile together.
+// LU, Cholesky and the solvers. Each halves its matrix until that is small, which leaves nearly all
+// of the arithmetic to matrix products.
 
-#include <Eigen/Cholesky>
-#include <Eigen/LU>
+#include <Eigen/Core>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/copy.hpp>
 #include <spool/kernels/linalg/matrices.hpp>
 
 namespace spool::kernels {
@@ -27,26 +28,118 @@ void for_each_panel(const Matrices& x, FunctionRef<void(int64_t, Matrix&)> solve
   });
 }
 
+constexpr int64_t kSmall = 16;
+
+int64_t half_of(int64_t size) { return round_up(size / 2, kSmall / 2); }
+
+// By substitution.
+void solve_small(const Submatrix& a, Submatrix x, bool upper, bool unit) {
+  const int64_t n = a.rows();
+  for (int64_t step = 0; step < n; ++step) {
+    const int64_t j = upper ? n - 1 - step : step;
+    const double* column = a.col(j).data();
+    for (int64_t col = 0; col < x.cols(); ++col) {
+      double* values = x.col(col).data();
+      if (!unit) values[j] /= column[j];
+      const double known = values[j];
+      for (int64_t i = upper ? 0 : j + 1; i < (upper ? j : n); ++i) values[i] -= known * column[i];
+    }
+  }
+}
+
+// Replaces `x` by the solution for one triangle of `a`.
+void solve_in_place(Submatrix a, Submatrix x, bool upper, bool unit) {
+  const int64_t n = a.rows();
+  if (n <= kSmall || x.cols() < 4) return solve_small(a, x, upper, unit);
+  const int64_t half = half_of(n);
+  const auto [first, first_size] = upper ? std::pair(half, n - half) : std::pair(int64_t{0}, half);
+  const auto [rest, rest_size] = std::pair(half - first, n - first_size);
+  solve_in_place(a.block(first, first, first_size, first_size), x.middleRows(first, first_size),
+                 upper, unit);
+  subtract_product(x.middleRows(rest, rest_size), a.block(rest, first, rest_size, first_size),
+                   x.middleRows(first, first_size));
+  solve_in_place(a.block(rest, rest, rest_size, rest_size), x.middleRows(rest, rest_size), upper,
+                 unit);
+}
+
+// Trades each of rows [first, last) with its pivot's, in order.
+void swap_rows(Submatrix x, const double* pivots, int64_t first, int64_t last) {
+  for (int64_t col = 0; col < x.cols(); ++col) {
+    double* values = x.col(col).data();
+    for (int64_t row = first; row < last; ++row)
+      std::swap(values[row], values[static_cast<int64_t>(pivots[row])]);
+  }
+}
+
+// Gaussian elimination with partial pivoting, within columns [first, last).
+void eliminate(Matrix& a, double* pivots, int64_t first, int64_t last) {
+  const int64_t n = a.rows();
+  if (last - first > kSmall / 2) {
+    const int64_t middle = first + half_of(last - first);
+    const int64_t left = middle - first;
+    const int64_t right = last - middle;
+    eliminate(a, pivots, first, middle);
+    swap_rows(a.middleCols(middle, right), pivots, first, middle);
+    solve_in_place(a.block(first, first, left, left), a.block(first, middle, left, right), false,
+                   true);
+    subtract_product(a.block(middle, middle, n - middle, right),
+                     a.block(middle, first, n - middle, left), a.block(first, middle, left, right));
+    eliminate(a, pivots, middle, last);
+    return swap_rows(a.middleCols(first, left), pivots, middle, last);
+  }
+  for (int64_t j = first; j < last; ++j) {
+    int64_t largest = 0;
+    const double size = a.col(j).tail(n - j).cwiseAbs().maxCoeff(&largest);
+    pivots[j] = static_cast<double>(j + largest);
+    swap_rows(a.middleCols(first, last - first), pivots, j, j + 1);
+    auto below = a.col(j).tail(n - j - 1);
+    if (size != 0) below /= a(j, j);
+    for (int64_t col = j + 1; col < last; ++col) a.col(col).tail(n - j - 1) -= a(j, col) * below;
+  }
+}
+
+// Reads and writes the lower triangle, and spoils the upper. Says whether `a` is positive definite.
+bool cholesky_in_place(Submatrix a) {
+  const int64_t n = a.rows();
+  if (n > kSmall) {
+    const int64_t half = half_of(n);
+    const int64_t rest = n - half;
+    if (!cholesky_in_place(a.topLeftCorner(half, half))) return false;
+    Submatrix below = a.bottomLeftCorner(rest, half);
+    Submatrix beside = a.topRightCorner(half, rest);
+    copy(array_of(beside), array_of(below).transposed(0, 1));
+    solve_in_place(a.topLeftCorner(half, half), beside, false, false);
+    copy(array_of(below), array_of(beside).transposed(0, 1));
+    subtract_product(a.bottomRightCorner(rest, rest), below, beside);
+    return cholesky_in_place(a.bottomRightCorner(rest, rest));
+  }
+  for (int64_t j = 0; j < n; ++j) {
+    auto column = a.col(j).tail(n - j);
+    for (int64_t col = 0; col < j; ++col) column -= a(j, col) * a.col(col).tail(n - j);
+    if (!(a(j, j) > 0)) return false;
+    a(j, j) = std::sqrt(a(j, j));
+    column.tail(n - j - 1) /= a(j, j);
+  }
+  return true;
+}
+
 }  // namespace
 
 LuFactors lu_factor(const Array& a) {
   const Matrices factors = Matrices::copy_of(a);
-  const Matrices rows(factors.batch(), factors.rows(), 1);
+  const Matrices pivots(factors.batch(), factors.rows(), 1);
   const auto one_each = [&] { return Array::empty(factors.batch(), DType::Float64); };
-  LuFactors result{factors.array(), rows.array(), one_each(), one_each(), one_each(), {}};
+  LuFactors result{factors.array(), pivots.array(), one_each(), one_each(), one_each(), {}};
   result.singular = factors.for_each([&](int64_t i) {
     Matrix matrix = factors[i];
+    double* swaps = pivots[i].data();
+    eliminate(matrix, swaps, 0, matrix.rows());
     double sign = 1;
-    if (matrix.size() > 0) {
-      const Eigen::PartialPivLU<Eigen::Ref<Eigen::MatrixXd>> lu(matrix);
-      rows[i] = lu.permutationP().indices().cast<double>();
-      sign = static_cast<double>(lu.permutationP().determinant());
-    }
-    double determinant = sign;
+    double determinant = 1;
     double log_abs = 0;
     bool is_regular = true;
     for (int64_t j = 0; j < matrix.rows(); ++j) {
-      const double pivot = matrix(j, j);
+      const double pivot = swaps[j] == static_cast<double>(j) ? matrix(j, j) : -matrix(j, j);
       determinant *= pivot;
       sign *= static_cast<int>(pivot > 0) - static_cast<int>(pivot < 0);
       log_abs += std::log(std::abs(pivot));
@@ -63,17 +156,11 @@ LuFactors lu_factor(const Array& a) {
 Array lu_solve(const LuFactors& a, const Array& b) {
   const Matrices x = Matrices::copy_of(b);
   const Matrices factors = Matrices::view_of(a.factors, x.batch());
-  const Matrices rows = Matrices::view_of(a.rows, x.batch());
+  const Matrices pivots = Matrices::view_of(a.pivots, x.batch());
   for_each_panel(x, [&](int64_t i, Matrix& panel) {
-    const Eigen::MatrixXd given = panel;
-    const Matrix targets = rows[i];
-    for (int64_t col = 0; col < panel.cols(); ++col) {
-      for (int64_t row = 0; row < panel.rows(); ++row) {
-        panel(static_cast<int64_t>(targets(row)), col) = given(row, col);
-      }
-    }
-    factors[i].triangularView<Eigen::UnitLower>().solveInPlace(panel);
-    factors[i].triangularView<Eigen::Upper>().solveInPlace(panel);
+    swap_rows(panel, pivots[i].data(), 0, panel.rows());
+    solve_in_place(factors[i], panel, false, true);
+    solve_in_place(factors[i], panel, true, false);
   });
   return x.array();
 }
@@ -81,13 +168,8 @@ Array lu_solve(const LuFactors& a, const Array& b) {
 Array triangular_solve(const Array& a, const Array& b, bool upper, bool unit) {
   const Matrices x = Matrices::copy_of(b);
   const Matrices triangles = Matrices::view_of(a, x.batch());
-  for_each_panel(x, [&](int64_t i, Matrix& panel) {
-    Matrix triangle = triangles[i];
-    if (upper && unit) return triangle.triangularView<Eigen::UnitUpper>().solveInPlace(panel);
-    if (upper) return triangle.triangularView<Eigen::Upper>().solveInPlace(panel);
-    if (unit) return triangle.triangularView<Eigen::UnitLower>().solveInPlace(panel);
-    triangle.triangularView<Eigen::Lower>().solveInPlace(panel);
-  });
+  for_each_panel(
+      x, [&](int64_t i, Matrix& panel) { solve_in_place(triangles[i], panel, upper, unit); });
   return x.array();
 }
 
@@ -95,9 +177,9 @@ CholeskyFactor cholesky(const Array& a) {
   const Matrices lower = Matrices::copy_of(a);
   return {lower.array(), lower.for_each([&](int64_t i) {
             Matrix matrix = lower[i];
-            const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> llt(matrix);
+            const bool is_definite = cholesky_in_place(matrix);
             matrix.triangularView<Eigen::StrictlyUpper>().setZero();
-            return llt.info() == Eigen::Success && !matrix.diagonal().hasNaN();
+            return is_definite;
           })};
 }
 

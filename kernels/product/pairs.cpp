@@ -3,6 +3,7 @@
 #endif
 
 #include <cstdlib>
+#include <spool/core/internal/scratch.hpp>
 #include <spool/core/precision.hpp>
 #include <spool/kernels/map.hpp>
 #include <spool/kernels/product/pairs.hpp>
@@ -10,9 +11,14 @@
 namespace spool::kernels {
 namespace {
 
-void pair_row(void* out, const void* const* in, int64_t count) {
-  pair_plane({out}, Plane::of(static_cast<const float*>(in[0]), 0),
-             static_cast<const float*>(in[1]), 1, count);
+void pair_row(void* out, const void* const* in, int64_t count, unsigned repeated) {
+  const Scratch<float> spare(repeated != 0 ? 2 * count : 0);
+  const auto row = [&](int i) -> const float* {
+    const auto* given = static_cast<const float*>(in[i]);
+    if ((repeated >> i & 1U) == 0) return given;
+    return std::fill_n(spare.data() + i * count, count, *given) - count;
+  };
+  pair_plane({out}, Plane::of(row(0), 0), row(1), 1, count);
 }
 
 constexpr Formula kPair{[](DType /*compute*/) -> RowKernel { return pair_row; }};

@@ -92,6 +92,47 @@ TEST_CASE("NaN spreads through its own matrix of a batch, and unread triangles m
   check_values(solve_triangular(lower, ones({2, 1}), false), {1.0 / 4, 1.0 / 9});
 }
 
+TEST_CASE("solvers hold on matrices that are large enough to be halved") {
+  for (const int64_t n : {9, 17, 70}) {
+    INFO(n);
+    const Tensor a = noise({2, n, n});
+    const Tensor b = noise({2, n, 67});
+    check_close(matmul(a, solve(a, b)), b, 1e-9);
+    check_close(slogdet(a).logabsdet, sum(log(svd(a).s), -1), 1e-10);
+    check_close(slogdet(a).sign * slogdet(transpose(a, 1, 2)).sign, ones({2}, kDouble));
+    const Tensor definite = matmul(a, transpose(a, 1, 2)) + eye(n, kDouble);
+    const Tensor lower = cholesky(where(tril(ones({n, n}, DType::Bool)), definite, NAN));
+    check_close(matmul(lower, transpose(lower, 1, 2)), definite, 1e-12);
+    for (const bool upper : {false, true}) {
+      const Tensor triangle = upper ? triu(definite) : tril(definite);
+      check_close(matmul(triangle, solve_triangular(definite, b, upper)), b, 1e-10);
+    }
+  }
+}
+
+TEST_CASE("integer products are exact however large their sums grow") {
+  manual_seed(3);
+  for (const int64_t bound : {int64_t{100}, int64_t{1} << 20, int64_t{1} << 27}) {
+    const Tensor a = randint(-bound, bound, {2, 20, 30});
+    const Tensor b = randint(-bound, bound, {30, 9});
+    const Tensor expected = sum(unsqueeze(a, -1) * b, -2);
+    CHECK(identical(matmul(a, b), expected));
+    CHECK(identical(matmul(cast(a, DType::Int32), cast(b, DType::Int32)),
+                    cast(expected, DType::Int32)));
+  }
+}
+
+TEST_CASE("signals transform alike side by side and alone, along any axis") {
+  const Tensor z = complex(noise({3, 7, 37}), noise({3, 7, 37}));
+  for_each_simd_target([&] {
+    for (const int64_t n : {24, 37, 80}) {
+      const Tensor together = ifft(z, n);
+      CHECK(identical(together[{2, 5}], ifft(z[{2, 5}], n)));
+      CHECK(identical(transpose(ifft(transpose(z, 1, 2), n, 1), 1, 2), together));
+    }
+  });
+}
+
 TEST_CASE("a large prime length transforms a tone into one peak, and back") {
   constexpr int64_t kPrime = 100003;
   const Tensor tone = cos(arange(kPrime, kDouble) * (2 * std::numbers::pi * 321 / kPrime));
@@ -102,9 +143,9 @@ TEST_CASE("a large prime length transforms a tone into one peak, and back") {
 }
 
 TEST_CASE("transforms of every kind of length are the defining sum, and keep energy") {
-  for (const int64_t n : {1, 2, 7, 12, 30, 37, 64, 74}) {
+  for (const int64_t n : {1, 2, 7, 12, 30, 37, 62, 64, 74, 135}) {
     INFO(n);
-    const Tensor x = noise({2, n});
+    const Tensor x = noise({n % 2 == 0 ? 2 : 19, n});
     const Tensor steps = arange(n, kDouble);
     const Tensor angles = outer(steps, steps) * (-2 * std::numbers::pi / static_cast<double>(n));
     check_close(real(fft(x)), matmul(x, cos(angles)));

@@ -4,7 +4,8 @@
 
 namespace spool::kernels {
 
-/// Eigen counts in 32 bits, and an awkward length is embedded in one up to four times as long.
+/// An awkward length is embedded in one up to four times as long, with several buffers of that
+/// size.
 inline constexpr int64_t kMaxFourierLength = int64_t{1} << 27;
 
 /// A discrete Fourier transform of `length` points, times `scale`.
@@ -14,7 +15,8 @@ struct Fourier {
   double scale;
 };
 
-/// Transforms a float32 or complex64 `x` into a complex64 `y` along the last axis. Neither is
+/// Transforms a float32 or complex64 `x` into `y` along the last axis. A float32 `y` takes the real
+/// parts, and a complex64 one both. Neither is
 /// empty, and no row is longer than the transform: those of `x` are padded with zeros, and those of
 /// `y` take the first outputs.
 void fourier(const Array& y, const Array& x, const Fourier& transform);
