@@ -7,8 +7,28 @@
 
 namespace spool::kernels {
 
+namespace {
+
+// Copies `count` elements to consecutive ones, from a row whose stride is one or zero.
+void copy_row(const Plane& to, const Plane& from, int64_t count) {
+  parallel_evenly(count, 1, [to, from](int64_t begin, int64_t end) {
+    const auto advanced = [begin](Plane row) {
+      row.data = static_cast<std::byte*>(row.data) + begin * row.col_stride * size_of(row.dtype);
+      return row;
+    };
+    copy_plane(advanced(to), advanced(from), 1, end - begin);
+  });
+}
+
+}  // namespace
+
 void copy(const Array& to, const Array& from) {
   if (to.dtype() == DType::String || from.dtype() == DType::String) return copy_strings(to, from);
+  const bool is_alike = from.shape() == to.shape() && from.has_strides(to.strides());
+  if ((is_alike || from.dim() == 0) && to.is_dense()) {
+    return copy_row({to.data(), to.dtype(), 0, 1}, {from.data(), from.dtype(), 0, is_alike ? 1 : 0},
+                    to.numel());
+  }
   const std::array arrays{&to, &from};
   Tiling tiling(arrays);
   tiling.limit_tiles(Tiling::kUnbuffered);
@@ -25,10 +45,7 @@ void copy(const Array& to, const Array& from) {
 
 void fill(const Array& to, double value) {
   if (!to.is_dense()) return copy(to, Array::borrow(&value, {}, {}, DType::Float64));
-  parallel_evenly(to.numel(), 1, [&](int64_t begin, int64_t end) {
-    copy_plane({to.data() + begin * size_of(to.dtype()), to.dtype(), 0, 1}, Plane::of(&value, 0, 0),
-               1, end - begin);
-  });
+  copy_row({to.data(), to.dtype(), 0, 1}, Plane::of(&value, 0, 0), to.numel());
 }
 
 Array full(const Shape& shape, double value, DType dtype) {

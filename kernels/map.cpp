@@ -75,16 +75,24 @@ bool are_one_row(Arrays arrays, const Call& call) {
   return out.dtype() == call.compute && out.is_dense();
 }
 
-void map_row(const Call& call, Arrays arrays) {
-  const int64_t element = size_of(call.compute);
-  parallel_evenly(arrays[0]->numel(), 1, [&](int64_t begin, int64_t end) {
-    Arguments in;
-    for (std::size_t i = 0; i < in.size(); ++i) {
-      const bool is_row = i + 1 < arrays.size() && !call.repeats(i + 1);
-      in[i] = is_row ? arrays[i + 1]->data() + begin * element : call.in[i];
-    }
-    call.kernel(arrays[0]->data() + begin * element, in.data(), end - begin, call.repeated);
-  });
+void map_row(Call call, Arrays arrays) {
+  unsigned rows = 0;
+  for (std::size_t i = 1; i < arrays.size(); ++i) {
+    if (call.repeats(i)) continue;
+    call.in[i - 1] = arrays[i]->data();
+    rows |= 1U << (i - 1);
+  }
+  // By value: each reference that another thread follows costs it a trip to this core's cache.
+  parallel_evenly(arrays[0]->numel(), 1,
+                  [call, rows, out = arrays[0]->data()](int64_t begin, int64_t end) {
+                    const int64_t offset = begin * size_of(call.compute);
+                    Arguments in = call.in;
+                    for (std::size_t i = 0; i < in.size(); ++i) {
+                      if ((rows >> i & 1U) != 0)
+                        in[i] = static_cast<const std::byte*>(in[i]) + offset;
+                    }
+                    call.kernel(out + offset, in.data(), end - begin, call.repeated);
+                  });
 }
 
 // Runs a kernel on tiles, passing any array that is not a row of the compute type through a

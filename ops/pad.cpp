@@ -1,3 +1,4 @@
+#include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
@@ -29,6 +30,19 @@ struct Pad final : Rearrangement {
     Shape shape = x.shape();
     for (int64_t axis = 0; axis < x.dim(); ++axis) shape[axis] += before[axis] + after[axis];
     const Array out = empty_in_layout_of(x, shape, x.dtype());
+    if (x.dim() < 2 || shape[0] != x.size(0) || out.numel() == 0) {
+      fill_padded(out, x, in[1].array());
+    } else {
+      // A few samples at a time, whose borders are written while they are in the cache.
+      parallel_evenly(shape[0], out.numel() / shape[0], [&](int64_t begin, int64_t end) {
+        fill_padded(out.sliced(0, begin, end - begin), x.sliced(0, begin, end - begin),
+                    in[1].array());
+      });
+    }
+    return {Tensor(out)};
+  }
+
+  void fill_padded(const Array& out, const Array& x, const Array& value) const {
     // `out` without the borders of its first `axes` axes.
     const auto inside = [&](int64_t axes) {
       Array part = out;
@@ -36,7 +50,7 @@ struct Pad final : Rearrangement {
         part = part.sliced(axis, before[axis], x.size(axis));
       return part;
     };
-    if (mode == PadMode::Constant) kernels::copy(out, in[1].array());
+    if (mode == PadMode::Constant) kernels::copy(out, value);
     kernels::copy(inside(x.dim()), x);
     for (int64_t axis = x.dim() - 1; axis >= 0 && mode != PadMode::Constant; --axis) {
       const Array part = inside(axis);
@@ -45,7 +59,6 @@ struct Pad final : Rearrangement {
                       part.sliced(axis, border.source, border.count, border.step));
       }
     }
-    return {Tensor(out)};
   }
 
   Tensors backward(const Tensors& grads) override {
