@@ -40,7 +40,7 @@ Array class_losses(const Array& log_probs, const Labels& labels) {
     }
     return (1 - smoothing) * picked + smoothing * total / static_cast<double>(classes);
   };
-  parallel_evenly(losses.numel(), smoothing == 0 ? 32 : classes + 32,
+  parallel_evenly(losses.numel(), smoothing == 0 ? 8 : classes + 32,
                   [&](int64_t begin, int64_t end) {
                     for (int64_t row = begin, position = begin % stride; row < end; ++row) {
                       const int64_t target = labels.targets.data<int64_t>()[row];

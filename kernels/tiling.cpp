@@ -19,6 +19,10 @@ void Tiling::limit_tiles(int64_t elements) {
   const int64_t least_rows = is_transposed_ ? std::min(axes_[1].size, kTransposedRows) : 1;
   axes_[0].tile = std::min(axes_[0].size, std::max<int64_t>(elements / least_rows / 16 * 16, 1));
   axes_[1].tile = std::min(axes_[1].size, elements / axes_[0].tile);
+  if (const int64_t bands = ceil_div(axes_[1].size, axes_[1].tile); bands > 1 && !is_transposed_) {
+    // Equal bands leave each thread the same rows as it had in the op before.
+    axes_[1].tile = ceil_div(axes_[1].size, round_up(bands, bands < 8 ? 2 : 8));
+  }
   tile_count_ = 1;
   for (int i = 0; i < rank_; ++i) tile_count_ *= ceil_div(axes_[i].size, axes_[i].tile);
 }

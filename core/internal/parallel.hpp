@@ -26,15 +26,7 @@ constexpr std::int64_t grain_for(std::int64_t cost) {
 
 /// parallel_for over items that each have that `cost`, in pieces that 2, 4 or 8 threads can share
 /// evenly. Three pieces would keep two threads as long as four.
-inline void parallel_evenly(std::int64_t count, std::int64_t cost,
-                            FunctionRef<void(std::int64_t, std::int64_t)> body) {
-  if (count <= 0) return;
-  if (count <= grain_for(cost)) return body(0, count);
-  const std::int64_t pieces = ceil_div(count, grain_for(cost));
-  const std::int64_t grain = ceil_div(count, round_up(pieces, pieces <= 2   ? 2
-                                                              : pieces <= 4 ? 4
-                                                                            : 8));
-  parallel_for(count, grain < 1024 ? grain : round_up(grain, 64), body);  // Whole cache lines.
-}
+void parallel_evenly(std::int64_t count, std::int64_t cost,
+                     FunctionRef<void(std::int64_t, std::int64_t)> body);
 
 }  // namespace spool
