@@ -77,7 +77,7 @@ inline bool check_all(const fs::path& root, bool verbose) {
     try {
       loaded.emplace(folder).run();
       ++passed;
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       ++(loaded ? wrong : refused);
       if (!loaded && !verbose) continue;
       std::cout << (loaded ? "wrong: " : "refused: ") << folder.string() << ": " << error.what()

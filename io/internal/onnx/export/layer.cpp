@@ -53,26 +53,26 @@ Values map_conv_transpose(Op& op) {
 
 template <bool kAverage>
 Values sliding_pool(Op& op) {
-  Dims padding = op.dims("padding");
-  const int64_t ceil_mode = op.integer("ceil_mode");
-  const int64_t counts_padding = op.integer("count_include_pad");
-  Value x = op[0];
-  // ONNX Runtime 1.24 miscounts padding that differs from axis to axis.
-  if (counts_padding != 0 && ceil_mode == 0 &&
-      std::ranges::min(padding) != std::ranges::max(padding)) {
-    const List each_side = to_list(Dims{0, 0}.joined(padding));
-    x = op.add("Pad", {x, op.add("Concat", {op.graph.list(each_side), op.graph.list(each_side)},
-                                 {{"axis", 0}})});
-    padding = Dims::filled(padding.size(), 0);
-  }
-  AttributeMap attributes{{"kernel_shape", to_list(op.dims("kernel_size"))},
-                          {"strides", to_list(op.dims("stride"))},
-                          {"pads", to_list(padding.joined(padding))},
-                          {"ceil_mode", ceil_mode}};
+  const Dims kernel = op.dims("kernel_size");
   const Dims dilation = op.dims("dilation");
-  if (kAverage) attributes.emplace("count_include_pad", counts_padding);
-  if (!kAverage) attributes.emplace("dilations", to_list(dilation));
-  return {op.add(kAverage ? "AveragePool" : "MaxPool", {x}, attributes)};
+  const AvgPoolOptions options{op.dims("stride"), op.dims("padding"), op.flag("ceil_mode"),
+                               op.flag("count_include_pad")};
+  AttributeMap attributes{{"kernel_shape", to_list(kernel)},
+                          {"strides", to_list(options.stride)},
+                          {"pads", to_list(options.padding.joined(options.padding))},
+                          {"ceil_mode", int64_t{options.ceil_mode}}};
+  if (!kAverage) {
+    attributes.emplace("dilations", to_list(dilation));
+    return {op.add("MaxPool", {op[0]}, attributes)};
+  }
+  if (std::ranges::min(options.padding) == std::ranges::max(options.padding)) {
+    attributes.emplace("count_include_pad", int64_t{options.count_include_pad});
+    return {op.add("AveragePool", {op[0]}, attributes)};
+  }
+  // ONNX Runtime 1.24 miscounts padding that differs from axis to axis, so a factor counts it.
+  const Tensor plane = ones(spatial(op.shape(0)).inserted(0, 1), op.dtype());
+  const Tensor shares = (kernel.size() == 2 ? avg_pool2d : avg_pool3d)(plane, kernel, options);
+  return {op.add("Mul", {op.add("AveragePool", {op[0]}, attributes), op.graph.constant(shares)})};
 }
 
 template <Type kType>
