@@ -54,9 +54,11 @@ HWY_INLINE T fold_lanes(Vec<T> lanes) {
   } else if constexpr (kFold == Fold::Prod) {
     T factors[kLanes<T>];
     store(lanes, factors);
-    T product = 1;
-    for (const T factor : factors) product *= factor;
-    return product;
+    SPOOL_UNROLL
+    for (int64_t half = kLanes<T> / 2; half > 0; half /= 2) {
+      for (int64_t i = 0; i < half; ++i) factors[i] *= factors[half + i];
+    }
+    return factors[0];
   } else {
     return sum_of_lanes(lanes);
   }

@@ -136,6 +136,12 @@ void transpose(T* to, int64_t to_stride, const T* from, int64_t from_stride, int
   }
 }
 
+// It beats a vector loop on long rows that are aligned alike.
+HWY_INLINE bool suits_memcpy(const void* to, const void* from, std::size_t bytes) {
+  return bytes >= 4096 &&
+         (std::bit_cast<std::uintptr_t>(to) - std::bit_cast<std::uintptr_t>(from)) % 64 == 0;
+}
+
 template <class T>
 void copy_reals(const Plane& to, const Plane& from, int64_t rows, int64_t cols) {
   T* out = static_cast<T*>(to.data);
@@ -144,6 +150,10 @@ void copy_reals(const Plane& to, const Plane& from, int64_t rows, int64_t cols) 
     const int64_t to_stride = to.row_stride;
     const int64_t from_stride = from.row_stride;
     for (int64_t row = 0; row < rows; ++row) {
+      if (suits_memcpy(to.row<T>(row), from.row<T>(row), cols * sizeof(T))) {
+        std::memcpy(to.row<T>(row), from.row<T>(row), cols * sizeof(T));
+        continue;
+      }
       for_lanes<T>(cols, [&](int64_t i, auto lanes) {
         store(load(in + row * from_stride + i, lanes), out + row * to_stride + i, lanes);
       });

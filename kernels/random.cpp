@@ -42,6 +42,25 @@ T unit(const uint32_t* words, int64_t i) {
   return static_cast<T>(static_cast<int64_t>(wide_word(words, i) >> 11U)) * static_cast<T>(0x1p-53);
 }
 
+// Which elements of a batch survive dropout. Element i has bit i / kKeptWords of word i %
+// kKeptWords.
+constexpr int64_t kKeptWords = kRandomBatch / 16;
+using Kept = std::array<std::uint16_t, kKeptWords>;
+
+template <class T>
+HWY_INLINE void keep_and_scale(T* to, const T* from, int64_t count, const Kept& kept, double p) {
+  using Word = hwy::MakeUnsigned<T>;
+  Word words[kKeptWords];
+  std::ranges::copy(kept, words);
+  const Vec<T> scale = splat(static_cast<T>(p < 1 ? 1 / (1 - p) : 0));
+  for_lanes<T>(count, [&](std::uint64_t i, auto lanes) {
+    const auto is_kept =
+        hn::TestBit(load(words + i % kKeptWords), splat(Word{1} << i / kKeptWords));
+    store(load(from + i, lanes) * hn::IfThenElseZero(hn::RebindMask(Tag<T>(), is_kept), scale),
+          to + i, lanes);
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -85,18 +104,38 @@ void fill_bits(const Array& out, RandomStream stream) {
 }
 
 template <class T>
-void dropout(const Array& out, const Array& x, double p, RandomStream stream) {
+Array dropout(const Array& out, const Array& x, double p, RandomStream stream, bool remembers) {
   const auto threshold = static_cast<uint32_t>(std::min(p * 0x1p32, 0x1p32 - 1));
-  const auto scale = static_cast<T>(p < 1 ? 1 / (1 - p) : 0);
+  const Shape shape{ceil_div(out.numel(), kRandomBatch), sizeof(Kept)};
+  Array all_kept = remembers ? Array::empty(shape, DType::UInt8) : Array();
   for_each_batch(out.numel(), 1, stream, [&](int64_t first, int64_t count, const uint32_t* words) {
-    T kept[kRandomBatch];
-    for (int64_t i = 0; i < kRandomBatch; ++i)
-      kept[i] = static_cast<T>(int32_t{words[i] >= threshold});
-    const T* from = x.data<T>() + first;
-    T* to = out.data<T>() + first;
-    for_lanes<T>(count, [&](int64_t i, auto lanes) {
-      store(load(from + i, lanes) * (load(kept + i) * splat(scale)), to + i, lanes);
-    });
+    Kept kept;
+    for (int64_t lane = 0; lane < kKeptWords; lane += kLanes<int32_t>) {
+      // Unsigned numbers compare as signed ones do once their top bits are flipped.
+      const Vec<int32_t> top = splat(INT32_MIN);
+      const Vec<int32_t> limit = hn::Xor(splat(static_cast<int32_t>(threshold)), top);
+      Vec<int32_t> bits = splat(0);
+      for (int64_t i = lane, bit = 1; i < kRandomBatch; i += kKeptWords, bit *= 2) {
+        const Vec<int32_t> word = hn::Xor(load(reinterpret_cast<const int32_t*>(words) + i), top);
+        bits = hn::Or(bits, hn::IfThenZeroElse(word < limit, splat(static_cast<int32_t>(bit))));
+      }
+      const hn::Rebind<std::uint16_t, Tag<int32_t>> narrow;
+      hn::StoreU(hn::DemoteTo(narrow, bits), narrow, &kept[lane]);
+    }
+    if (remembers) all_kept.data<Kept>()[first / kRandomBatch] = kept;
+    keep_and_scale(out.data<T>() + first, x.data<T>() + first, count, kept, p);
+  });
+  return all_kept;
+}
+
+template <class T>
+void repeat_dropout(const Array& out, const Array& x, double p, const Array& kept) {
+  parallel_evenly(kept.size(0), kRandomBatch, [&](int64_t begin, int64_t end) {
+    for (int64_t batch = begin; batch < end; ++batch) {
+      const int64_t first = batch * kRandomBatch;
+      keep_and_scale(out.data<T>() + first, x.data<T>() + first,
+                     std::min(kRandomBatch, out.numel() - first), kept.data<Kept>()[batch], p);
+    }
   });
 }
 
@@ -145,8 +184,12 @@ void fill_permutation(const Array& out, RandomStream stream) {
   }
 }
 
-void dropout(const Array& out, const Array& x, double p, RandomStream stream) {
-  SPOOL_DISPATCH_REAL(out.dtype(), dropout)(out, x, p, stream);
+Array dropout(const Array& out, const Array& x, double p, RandomStream stream, bool remembers) {
+  return SPOOL_DISPATCH_REAL(out.dtype(), dropout)(out, x, p, stream, remembers);
+}
+
+void repeat_dropout(const Array& out, const Array& x, double p, const Array& kept) {
+  SPOOL_DISPATCH_REAL(out.dtype(), repeat_dropout)(out, x, p, kept);
 }
 
 }  // namespace spool::kernels

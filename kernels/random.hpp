@@ -21,6 +21,11 @@ void fill_permutation(const Array& out, RandomStream stream);
 
 /// out = x times zero with probability `p`, else x / (1 - p). Both are laid out alike, and may be
 /// the same array; float32 or float64.
-void dropout(const Array& out, const Array& x, double p, RandomStream stream);
+/// If `remembers`, it returns which elements it kept, at one bit each.
+Array dropout(const Array& out, const Array& x, double p, RandomStream stream,
+              bool remembers = false);
+
+/// The same with the bits that such a call returned, which is quicker than drawing them again.
+void repeat_dropout(const Array& out, const Array& x, double p, const Array& kept);
 
 }  // namespace spool::kernels

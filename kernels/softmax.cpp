@@ -20,7 +20,7 @@ struct Row {
   HWY_INLINE void for_each(const auto& body) const { for_lanes<T>(length, body); }
   HWY_INLINE Vec<T> sum(const auto& term) const { return splat(sum_over_row<T>(length, term)); }
   HWY_INLINE Vec<T> max(const T* from) const {
-    Vec<T> largest = constant<Vec<T>>(-math::kInfinity);
+    auto largest = constant<Vec<T>>(-math::kInfinity);
     for_each([&](int64_t i, auto lanes) {
       largest = hn::Max(largest, first_lanes(load(from + i, lanes), lanes, largest));
     });
@@ -49,7 +49,7 @@ struct Columns {
     return total;
   }
   HWY_INLINE Vec<T> max(const T* from) const {
-    Vec<T> largest = constant<Vec<T>>(-math::kInfinity);
+    auto largest = constant<Vec<T>>(-math::kInfinity);
     for_each([&](int64_t i, auto lanes) { largest = hn::Max(largest, load(from + i, lanes)); });
     return largest;
   }

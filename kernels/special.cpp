@@ -213,7 +213,7 @@ struct Pow : Elementwise<Pow, 2> {
   }
   static Vec<float> real(Vec<float> base, Vec<float> exponent) {
     const Tag<float> tag;
-    constexpr int32_t kLeastMantissa = std::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2);
+    constexpr auto kLeastMantissa = std::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2);
     const auto bits = hn::BitCast(Tag<int32_t>(), hn::Abs(base));
     const auto scale = hn::ShiftRight<23>(bits - splat(kLeastMantissa));
     const auto size = math::in_double<Pow>(hn::BitCast(tag, bits - hn::ShiftLeft<23>(scale)),

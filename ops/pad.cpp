@@ -30,7 +30,7 @@ struct Pad final : Rearrangement {
     Shape shape = x.shape();
     for (int64_t axis = 0; axis < x.dim(); ++axis) shape[axis] += before[axis] + after[axis];
     const Array out = empty_in_layout_of(x, shape, x.dtype());
-    if (x.dim() < 2 || shape[0] != x.size(0) || out.numel() == 0) {
+    if (x.dim() < 2 || shape[0] != x.size(0) || out.numel() <= grain_for(1)) {
       fill_padded(out, x, in[1].array());
     } else {
       // A few samples at a time, whose borders are written while they are in the cache.
@@ -46,15 +46,18 @@ struct Pad final : Rearrangement {
     // `out` without the borders of its first `axes` axes.
     const auto inside = [&](int64_t axes) {
       Array part = out;
-      for (int64_t axis = 0; axis < axes; ++axis)
-        part = part.sliced(axis, before[axis], x.size(axis));
+      for (int64_t axis = 0; axis < axes; ++axis) {
+        if (x.size(axis) < out.size(axis)) part = part.sliced(axis, before[axis], x.size(axis));
+      }
       return part;
     };
     if (mode == PadMode::Constant) kernels::copy(out, value);
     kernels::copy(inside(x.dim()), x);
     for (int64_t axis = x.dim() - 1; axis >= 0 && mode != PadMode::Constant; --axis) {
+      if (before[axis] + after[axis] == 0) continue;
       const Array part = inside(axis);
       for (const Border& border : borders(mode, before[axis], x.size(axis), after[axis])) {
+        if (border.count == 0) continue;
         kernels::copy(part.sliced(axis, border.start, border.count),
                       part.sliced(axis, border.source, border.count, border.step));
       }

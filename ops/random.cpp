@@ -71,8 +71,8 @@ void check_weights(const Array& weights, int64_t needed) {
   }
 }
 
-// The mask is never stored. It is a function of the stream and of positions in memory, so backward
-// is the same op on a gradient with the same layout.
+// The mask is a function of the stream and of positions in memory, so backward is the same op on a
+// gradient with the same layout. Keeping it, at one bit an element, only saves drawing it again.
 struct Dropout final : Function {
   Dropout(double p, RandomStream stream, const Strides& layout)
       : Function("dropout"), p(p), stream(stream), layout(layout) {}
@@ -82,12 +82,17 @@ struct Dropout final : Function {
   }
   Attributes attributes() const override { return {{"p", p}}; }
 
-  Tensor masked(const Tensor& x, bool may_overwrite) const {
+  Tensor masked(const Tensor& x, bool is_backward) {
     const bool rearrange = !x.array().has_strides(layout);
-    const Array out = may_overwrite && !rearrange ? reuse_or_empty_like(x, x.array())
-                                                  : Array::empty(x.shape(), layout, x.dtype());
+    const Array out = is_backward && !rearrange ? reuse_or_empty_like(x, x.array())
+                                                : Array::empty(x.shape(), layout, x.dtype());
     if (rearrange) kernels::copy(out, x.array());
-    kernels::dropout(out, rearrange ? out : x.array(), p, stream);
+    const Array& in = rearrange ? out : x.array();
+    if (is_backward) {
+      kernels::repeat_dropout(out, in, p, saved_constant(0).array());
+    } else {
+      save(Tensor(kernels::dropout(out, in, p, stream, is_recorded())));
+    }
     return Tensor(out);
   }
 

@@ -96,13 +96,14 @@ void Tape::detach_saved(Function& op, const Tensors& outputs) {
 
 void Tape::append(std::shared_ptr<Function> node, std::span<const Tensor> outputs) {
   node->position_ = next_position.fetch_add(1, std::memory_order_relaxed);
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
+  for (const Tensor& output : outputs) node->outputs_.push_back({output.shape(), output.dtype()});
+  const auto attach = [outputs](std::size_t i, std::shared_ptr<Function> source) {
     TensorImpl& output = outputs[i].impl();
-    node->outputs_.push_back({output.array.shape(), output.array.dtype()});
-    if (!is_differentiable(output.array.dtype())) continue;
-    // Copying a shared pointer is an atomic operation, which costs as much as a tiny kernel.
-    output.edge = {i + 1 < outputs.size() ? std::shared_ptr(node) : std::move(node), i};
-  }
+    if (is_differentiable(output.array.dtype())) output.edge = {std::move(source), i};
+  };
+  for (std::size_t i = 1; i < outputs.size(); ++i) attach(i, node);
+  attach(0,
+         std::move(node));  // A copy is an atomic operation, which costs as much as a tiny kernel.
 }
 
 Tensors Tape::run_backward(const std::shared_ptr<Function>& self, Tensors& grads) {

@@ -63,7 +63,7 @@ Eigen::MatrixXd product(const Array& a, const Array& b) {
   return c;
 }
 
-void subtract_product(Submatrix c, const Submatrix& a, const Submatrix& b) {
+void subtract_product(const Submatrix& c, const Submatrix& a, const Submatrix& b) {
   Eigen::MatrixXd term = product(array_of(a), array_of(b));
   const Array target = array_of(c);
   map(sub, target, {target, array_of(term)});

@@ -49,7 +49,7 @@ Array array_of(const Submatrix& matrix);
 Eigen::MatrixXd product(const Array& a, const Array& b);
 
 /// c -= a b, likewise.
-void subtract_product(Submatrix c, const Submatrix& a, const Submatrix& b);
+void subtract_product(const Submatrix& c, const Submatrix& a, const Submatrix& b);
 
 /// Divides `matrix` by a power of two near its largest element, so that sums of squares neither
 /// overflow nor vanish, and returns that divisor.

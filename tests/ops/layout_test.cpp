@@ -2,7 +2,6 @@
 // small inputs do not.
 
 #include <numeric>
-#include <random>
 #include <spool/autograd/autograd.hpp>
 
 #include "support/checks.hpp"
@@ -16,13 +15,13 @@ namespace {
 Tensor channels_last(const Tensor& x) { return movedim(contiguous(movedim(x, 1, -1)), -1, 1); }
 
 // A view of `shape` with its axes stored in any order, and some reversed, stepped or broadcast.
-Tensor random_view(const Shape& shape, DType dtype, bool may_broadcast, std::mt19937& random) {
-  Dims order = Dims::iota(shape.size());
-  std::ranges::shuffle(order, random);
+Tensor random_view(const Shape& shape, DType dtype, bool may_broadcast) {
+  const Dims order = randperm(shape.size()).to_vector<int64_t>();
   Dims steps;
   Shape stored;
   for (const int64_t axis : order) {
-    steps.push_back(std::array{1, 1, 1, 1, -1, 2, may_broadcast ? 0 : 1}[random() % 7]);
+    steps.push_back(
+        std::array{1, 1, 1, 1, -1, 2, may_broadcast ? 0 : 1}[randint(0, 7, {}).item<int>()]);
     stored.push_back(std::max<int64_t>(shape[axis] * std::abs(steps.back()), 1));
   }
   Tensor x = cast(randint(0, 100, stored), dtype);
@@ -35,18 +34,17 @@ Tensor random_view(const Shape& shape, DType dtype, bool may_broadcast, std::mt1
 }  // namespace
 
 TEST_CASE("copies, sums and elementwise ops are right in any layout") {
-  std::mt19937 random(5);
   manual_seed(5);
   const std::vector<Shape> shapes{
       {3, 5, 2, 2, 9, 11}, {40, 7, 3, 5}, {70, 130}, {3, 2, 2100}, {9, 70, 66}};
   for (const Shape& shape : shapes) {
     for (const DType dtype : {DType::UInt8, DType::BFloat16, DType::Float32, DType::Int64}) {
       for (int trial = 0; trial < 4; ++trial) {
-        const Tensor a = random_view(shape, dtype, true, random);
-        const Tensor b = random_view(shape, dtype, true, random);
+        const Tensor a = random_view(shape, dtype, true);
+        const Tensor b = random_view(shape, dtype, true);
         INFO(dtype, shape, a.strides(), b.strides());
         const Refs both{Ref(a), Ref(b)};
-        const Tensor target = random_view(shape, dtype, false, random);
+        const Tensor target = random_view(shape, dtype, false);
         copy(target, a);
         CHECK(Ref(target).values == both[0].values);
         CHECK(Ref(a + b).values ==
