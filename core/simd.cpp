@@ -1,3 +1,5 @@
+// Without this, Highway 1.0 does not compile under -march=native on the newest CPUs.
+#define HWY_WANT_AVX3_DL
 #include <hwy/targets.h>
 
 #include <algorithm>
