@@ -76,7 +76,7 @@ void scan_as(Fold fold, const Array& y, const Array& x, int64_t axis, bool exclu
 Array scan(Fold fold, const Array& x, int64_t axis, bool exclusive, bool reverse) {
   const DType compute = compute_type(x.dtype());
   const Array in = with_layout(x, contiguous_strides(x.shape()), compute);
-  Array out = Array::empty_like(in);
+  Array out = in.shares_storage(x) ? Array::empty_like(in) : in;
   if (out.numel() == 0) return out;
   const auto run = compute == DType::Int64     ? scan_as<int64_t, std::uint64_t>
                    : compute == DType::Float32 ? scan_as<float, double>

@@ -15,7 +15,8 @@ void copy_triangle(const Array& out, const Array& x, int64_t diagonal, bool uppe
       const int64_t right = cols * element - left;
       const int64_t start = row * cols * element;
       const int64_t kept = upper ? start + left : start;
-      std::memcpy(out.data() + kept, x.data() + kept, upper ? right : left);
+      if (out.data() != x.data())
+        std::memcpy(out.data() + kept, x.data() + kept, upper ? right : left);
       std::memset(out.data() + (upper ? start : start + left), 0, upper ? left : right);
     }
   });

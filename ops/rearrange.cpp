@@ -26,7 +26,7 @@ struct Triangle final : Function {
   Tensors forward(const Tensors& in) override {
     check(in[0].dim() >= 2, "{}: shape {} holds no matrix", name(), in[0].shape());
     const Array x = kernels::contiguous(in[0].array());
-    const Array out = Array::empty(x.shape(), x.dtype());
+    const Array out = in[0].is_contiguous() ? Array::empty(x.shape(), x.dtype()) : x;
     if (out.numel() > 0) kernels::copy_triangle(out, x, diagonal, upper);
     return {Tensor(out)};
   }
