@@ -176,10 +176,11 @@ void map_tiles(const Call& call, Arrays arrays) {
     needs_buffers = needs_buffers || !BufferedMap::is_usable(call, arrays, first, i);
   }
   if (!needs_buffers) tiling.limit_tiles(Tiling::kUnbuffered);
-  parallel_evenly(tiling.tile_count(), tiling.tile_cost(), [&](int64_t begin, int64_t end) {
-    BufferedMap buffered(call, arrays);
-    tiling.for_each(begin, end, [&](const Tiling::Tile& tile) { buffered.run(tile); });
-  });
+  parallel_evenly(
+      tiling.tile_count(), tiling.tile_cost(), [call, arrays, tiling](int64_t begin, int64_t end) {
+        BufferedMap buffered(call, arrays);
+        tiling.for_each(begin, end, [&](const Tiling::Tile& tile) { buffered.run(tile); });
+      });
 }
 
 }  // namespace

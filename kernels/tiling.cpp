@@ -5,15 +5,20 @@
 
 namespace spool::kernels {
 
-Tiling::Tiling(std::span<const Array* const> arrays, const Dims& order) : arrays_(arrays) {
-  for (int64_t i = order.size() - 1; i >= 0; --i) add_axis(order[i]);
+Tiling::Tiling(std::span<const Array* const> arrays, const Dims& order) : count_(arrays.size()) {
+  for (std::size_t i = 0; i < count_; ++i) {
+    dtypes_[i] = arrays[i]->dtype();
+    origins_[i] = arrays[i]->data();
+  }
+  if (arrays[0]->numel() == 0) tile_count_ = 0;
+  for (int64_t i = order.size() - 1; i >= 0; --i) add_axis(arrays, order[i]);
   while (rank_ < 2) axes_[rank_++] = {.size = 1, .tile = 1, .strides = {}};
   is_transposed_ = find_transposed_axis();
   limit_tiles(kMaxElements);
 }
 
 void Tiling::limit_tiles(int64_t elements) {
-  if (arrays_[0]->numel() == 0) return;
+  if (tile_count_ == 0) return;
   constexpr int64_t kTransposedRows = 32;
   if (is_transposed_) elements = std::min(elements, kMaxElements);
   const int64_t least_rows = is_transposed_ ? std::min(axes_[1].size, kTransposedRows) : 1;
@@ -27,13 +32,13 @@ void Tiling::limit_tiles(int64_t elements) {
   for (int i = 0; i < rank_; ++i) tile_count_ *= ceil_div(axes_[i].size, axes_[i].tile);
 }
 
-void Tiling::add_axis(int64_t axis) {
-  const Array& first = *arrays_[0];
+void Tiling::add_axis(std::span<const Array* const> arrays, int64_t axis) {
+  const Array& first = *arrays[0];
   Axis added{.size = first.size(axis), .tile = 1, .strides = {}};
   if (added.size == 1) return;
   bool continues_previous = rank_ > 0;
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    const Array& array = *arrays_[i];
+  for (std::size_t i = 0; i < count_; ++i) {
+    const Array& array = *arrays[i];
     const int64_t own_axis = axis - (first.dim() - array.dim());
     if (own_axis >= 0 && array.size(own_axis) != 1) added.strides[i] = array.stride(own_axis);
     continues_previous = continues_previous &&
@@ -48,7 +53,7 @@ void Tiling::add_axis(int64_t axis) {
 
 // If some array is not contiguous along the columns but is along another axis, makes that the rows.
 bool Tiling::find_transposed_axis() {
-  for (std::size_t i = 1; i < arrays_.size(); ++i) {
+  for (std::size_t i = 1; i < count_; ++i) {
     if (std::abs(axes_[0].strides[i]) <= 1) continue;
     for (int axis = 1; axis < rank_; ++axis) {
       if (axes_[axis].strides[i] != 1) continue;
@@ -61,15 +66,14 @@ bool Tiling::find_transposed_axis() {
 
 Tiling::Tile Tiling::first_tile() const {
   Tile tile{axes_[1].tile, axes_[0].tile, {}};
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    tile.planes[i] = {arrays_[i]->data(), arrays_[i]->dtype(), axes_[1].strides[i],
-                      axes_[0].strides[i]};
+  for (std::size_t i = 0; i < count_; ++i) {
+    tile.planes[i] = {origins_[i], dtypes_[i], axes_[1].strides[i], axes_[0].strides[i]};
   }
   return tile;
 }
 
 void Tiling::move(Tile& tile, const Axis& axis, int64_t steps) const {
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+  for (std::size_t i = 0; i < count_; ++i) {
     Plane& plane = tile.planes[i];
     plane.data =
         static_cast<std::byte*>(plane.data) + steps * axis.strides[i] * size_of(plane.dtype);

@@ -50,15 +50,18 @@ class Tiling {
     std::array<int64_t, kMaxArrays> strides;
   };
 
-  void add_axis(int64_t axis);
+  void add_axis(std::span<const Array* const> arrays, int64_t axis);
   bool find_transposed_axis();
   void move(Tile& tile, const Axis& axis, int64_t steps) const;
 
-  std::span<const Array* const> arrays_;
-  std::array<Axis, kMaxRank> axes_;  // Columns, rows, then the rest from the inside out.
+  // Other threads read all this, so it is compact and refers to nothing.
+  std::size_t count_;  // Of arrays.
   int rank_ = 0;
   bool is_transposed_ = false;
-  int64_t tile_count_ = 0;
+  std::array<DType, kMaxArrays> dtypes_;
+  int64_t tile_count_ = 1;
+  std::array<void*, kMaxArrays> origins_;
+  std::array<Axis, kMaxRank> axes_;  // Columns, rows, then the rest from the inside out.
 };
 
 }  // namespace spool::kernels
