@@ -133,8 +133,7 @@ void CsvFile::check_width(const Row& row) const {
 
 void CsvFile::find_rows() {
   DecimalVote vote;
-  int64_t totals = 0;
-  std::optional<RowPlace> last_totals;
+  Summaries summaries;
   scan(start_, delimiter_, kChunk, [&](const Row& row) {
     if (header_ && row.cells == header_->cells) {  // It comes again where files were joined.
       skipped_.push_back(row.place.offset);
@@ -143,14 +142,14 @@ void CsvFile::find_rows() {
     check_width(row);
     vote.add(row);
     ++rows_;
-    last_totals = is_totals(row) ? std::optional(row.place) : std::nullopt;
-    if (last_totals) ++totals;
+    summaries.add(row);
     return true;
   });
-  if (last_totals && totals == 1 && rows_ > 1) {
+  for (const RowPlace& place : summaries.places()) {
+    if (rows_ == 1) break;
     --rows_;
-    log_message(LogLevel::Warning, "left out the totals on line {}", last_totals->line);
-    skipped_.insert(std::ranges::upper_bound(skipped_, last_totals->offset), last_totals->offset);
+    log_message(LogLevel::Warning, "left out line {}, which sums up the others", place.line);
+    skipped_.insert(std::ranges::upper_bound(skipped_, place.offset), place.offset);
   }
   check(rows_ > 0, "it has no rows of data");
   decimal_ = format_.decimal ? *format_.decimal : vote.result(delimiter_);

@@ -1,3 +1,5 @@
+#include <arpa/inet.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -12,6 +14,8 @@ using std::int64_t;
 
 constexpr std::array kTotals = {"total",  "totals", "grand total", "sum",  "summe", "gesamt",
                                 "totale", "totaal", "итого",       "合计", "合計"};
+// These are common values too, so they sum up a table only below a total.
+constexpr std::array kAverages = {"average", "mean", "median"};
 
 bool is_number(const std::string& cell) {
   return parse_quantity(cell, '.') || parse_quantity(cell, ',');
@@ -26,6 +30,22 @@ int64_t filled_cells(const Row& row) {
 bool has_name(const Row& row, const std::string& name) {
   const std::string key = name_key(name);
   return std::ranges::any_of(row.cells, [&](auto& cell) { return name_key(cell) == key; });
+}
+
+// Empty unless `row` is one of those words, and numbers.
+std::string label_of(const Row& row) {
+  const auto label = std::ranges::find_if_not(row.cells, &std::string::empty);
+  if (label->size() > 12 || parse_quantity(*label, '.')) return "";
+  std::string key = name_key(*label);
+  if (key.ends_with(':')) key.pop_back();
+  const auto is_figure = [](const std::string& cell) { return cell.empty() || is_number(cell); };
+  const bool is_known = std::ranges::count(kTotals, key) + std::ranges::count(kAverages, key) > 0;
+  return is_known && std::all_of(label + 1, row.cells.end(), is_figure) ? key : "";
+}
+
+bool is_ip_address(const std::string& cell) {
+  in_addr address{};
+  return inet_pton(AF_INET, cell.c_str(), &address) == 1;
 }
 
 }  // namespace
@@ -48,7 +68,7 @@ const Row& header_among(const std::vector<Row>& rows, const std::vector<std::str
       std::ranges::find_if(rows, [&](const Row& row) { return 2 * filled_cells(row) > fullest; });
   // A name that is asked for is better evidence, unless it comes below the first row of numbers.
   const auto name = std::ranges::find_if_not(wanted, is_number);
-  bool is_named = false;
+  bool is_named = name != wanted.end() && has_name(*header, *name);
   for (auto row = rows.begin(); name != wanted.end() && row != rows.end() && !is_named; ++row) {
     is_named =
         has_name(*row, *name) && (row >= header || row->cells.size() == header->cells.size());
@@ -70,14 +90,16 @@ const Row& header_among(const std::vector<Row>& rows, const std::vector<std::str
   return *header;
 }
 
-bool is_totals(const Row& row) {
-  const auto label = std::ranges::find_if_not(row.cells, &std::string::empty);
-  if (label->size() > 12 || parse_quantity(*label, '.')) return false;
-  std::string key = name_key(*label);
-  if (key.ends_with(':')) key.pop_back();
-  return std::ranges::count(kTotals, key) > 0 &&
-         std::all_of(label + 1, row.cells.end(),
-                     [](auto& cell) { return cell.empty() || is_number(cell); });
+void Summaries::add(const Row& row) {
+  const std::string label = label_of(row);
+  if (labels_.empty() && std::ranges::count(kTotals, label) == 0) return;
+  if (!label.empty()) {
+    is_data_ = is_data_ || !labels_.insert(label).second;
+    if (!is_data_) places_.push_back(row.place);
+  } else {
+    const bool is_note = row.cells.size() > 1 && filled_cells(row) == 1;
+    is_data_ = is_data_ || !is_note;
+  }
 }
 
 void DecimalVote::add(const Row& row) {
@@ -86,7 +108,7 @@ void DecimalVote::add(const Row& row) {
     if (cell.find_first_of(".,") == std::string::npos) continue;
     const auto with_point = parse_quantity(cell, '.');
     const auto with_comma = parse_quantity(cell, ',');
-    for_point_ += (with_point ? 1 : 0) - (with_comma ? 1 : 0);
+    for_point_ += (with_point ? 1 : 0) - (with_comma && !is_ip_address(cell) ? 1 : 0);
     if (with_point && with_comma && with_point->value != with_comma->value && doubtful_.empty()) {
       doubtful_ = cell;
       line_ = row.place.line;

@@ -2,6 +2,7 @@
 
 // Tells a table from what people write around it, and how its numbers are written.
 
+#include <set>
 #include <spool/data/internal/csv_rows.hpp>
 
 namespace spool::data {
@@ -14,8 +15,18 @@ std::int64_t rows_of_usual_width(const std::vector<Row>& rows);
 const Row& header_among(const std::vector<Row>& rows, const std::vector<std::string>& wanted,
                         bool is_certain);
 
-/// Whether `row` is the word "total" and numbers.
-bool is_totals(const Row& row);
+/// Finds the rows such as "total" and "average" that end a table. Only notes may follow them, and
+/// each comes once; otherwise those words are values like any other.
+class Summaries {
+ public:
+  void add(const Row& row);
+  std::vector<RowPlace> places() const { return is_data_ ? std::vector<RowPlace>() : places_; }
+
+ private:
+  std::set<std::string> labels_;
+  std::vector<RowPlace> places_;
+  bool is_data_ = false;
+};
 
 /// Tells from cells such as 12,5 and 0.25 what the mark in 1,234 or 1.234 is.
 class DecimalVote {

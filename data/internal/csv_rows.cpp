@@ -12,8 +12,7 @@ constexpr std::size_t kLongestRow = std::size_t{16} << 20;
 constexpr std::size_t kMostCells = std::size_t{1} << 20;
 constexpr const char* kBadQuotes =
     "the quotation marks from line {} on do not pair up; mend them, or set the quote to none if "
-    "they "
-    "are plain text";
+    "they are plain text";
 
 std::unique_ptr<csv_parser, void (*)(csv_parser*)> make_parser(char delimiter, char quote,
                                                                int options) {

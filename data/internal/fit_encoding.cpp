@@ -73,9 +73,18 @@ ColumnEncoding encode_target(const ColumnSurvey& survey, std::optional<bool> cla
         shown(survey.name()), survey.first_text());
   if (!classify.value_or(!survey.holds_numbers() || survey.holds_labels()))
     return survey.as_numbers();
-  ColumnEncoding classes = survey.as_text();
-  if (survey.holds_numbers()) std::erase_if(classes.categories, is_missing_number);
-  return classes;
+  return survey.as_text();
+}
+
+// Tells `surveys`, which go with `columns`, of each row that `counts`.
+void survey_rows(const CsvFile& file, const std::vector<int64_t>& columns,
+                 std::vector<ColumnSurvey>& surveys, FunctionRef<bool(const Row&)> counts) {
+  file.for_each_row([&](const Row& row) {
+    if (!counts(row)) return;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      surveys[i].add(row.cells[columns[i]], row.place.line);
+    }
+  });
 }
 
 std::string describe(const ColumnEncoding& column) {
@@ -111,17 +120,25 @@ TableEncoding fit_encoding(const CsvFile& file, const CsvOptions& options) {
         column == target || categorical.contains(column) || !options.features.empty();
     surveys.emplace_back(file.names()[column], options, file.decimal(), is_named);
   }
+  const std::vector<ColumnSurvey> blank = surveys;
   std::set<std::size_t> unnamed;
-  file.for_each_row([&](const Row& row) {
-    if (target && is_missing(row.cells[*target])) return;
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      surveys[i].add(row.cells[columns[i]], row.place.line);
+  bool has_dash_for_target = false;
+  survey_rows(file, columns, surveys, [&](const Row& row) {
+    if (target && is_missing(row.cells[*target])) return false;
+    has_dash_for_target = has_dash_for_target || (target && is_missing_number(row.cells[*target]));
     for (std::size_t i = 0; i < std::min(row.cells.size(), file.names().size()); ++i) {
       if (file.names()[i].empty() && !row.cells[i].empty() && unnamed.insert(i).second) {
         log_message(LogLevel::Warning, "left out column {}: it has no name", i + 1);
       }
     }
+    return true;
   });
+  // Only now is it known that a target such as "-" is no class, and that its row is left out.
+  if (has_dash_for_target && surveys.back().holds_numbers()) {
+    surveys = blank;
+    survey_rows(file, columns, surveys,
+                [&](const Row& row) { return !is_missing_number(row.cells[*target]); });
+  }
 
   TableEncoding encoding{.columns = {}, .case_sensitive = options.case_sensitive};
   if (target) {

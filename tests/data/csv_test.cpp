@@ -69,6 +69,7 @@ TEST_CASE("a table reads the same however it was saved") {
            "York,no\n-3,Köln,no\n",
            ",id,size,city,label\n0,4,1.5,Köln,yes\n1,5,1000.5,New "
            "York,no\n2,9,-3,Köln,no\nTotal,,999,,\n",
+           "Label,,\nsize,city,label\n1.5,Köln,yes\n1000.5,New York,no\n-3,Köln,no\n",
        }) {
     CAPTURE(text);
     check_same(table_of(text), clean);
@@ -82,6 +83,27 @@ TEST_CASE("a table reads the same however it was saved") {
   for (const char c : latin) wide += {c, '\0'};
   check_same(table_of(wide), clean);
   check_same(table_of(kClean.substr(16), {.target = "3", .format = {.header = false}}), clean);
+}
+
+TEST_CASE("units, summaries and notes around the rows leave no trace") {
+  const std::string header = "town,size,label\n";
+  const std::string rows = "Oslo,1,2.5\nRome,3,4.5\n";
+  const Table clean = table_of(header + rows);
+  check_same(table_of(header + "name,km,-\n" + rows), clean);
+  check_same(table_of(header + rows + "Total,4,7\nSource: a survey,,\n"), clean);
+  check_same(table_of(header + rows + "Total,4,7\nAverage,2,3.5\n"), clean);
+  CHECK(table_of(header + rows + "average,4,7\n").size() == 3);
+  CHECK(table_of(header + "total,4,7\n" + rows).size() == 3);
+  CHECK(table_of(header + rows + "total,4,7\ntotal,5,8\n").size() == 4);
+}
+
+TEST_CASE("an IP address does not make a decimal point a mark between thousands") {
+  const auto mean_in = [](const std::string& text) {
+    return table_of(text).encoding().target->mean;
+  };
+  CHECK(mean_in("host,label\n192.168.100.200,1.250\n") == 1.25);
+  CHECK(mean_in("from;to;label\n192.168.100.200;192.168.100.201;0.5\n") == 0.5);
+  CHECK(mean_in("people;label\n1.234.567;1.250\n2;1.251\n3;1.252\n") == 1251);
 }
 
 TEST_CASE("numbers are read as people write them") {
