@@ -41,6 +41,7 @@ json mistake_of(const Prediction& mistake) {
                 {"predicted", mistake.predicted},
                 {"confidence", mistake.confidence}};
   const Tensor& input = mistake.input;
+  if (!input.defined()) return shown;  // Text does not pass between ranks.
   if (const Tensor picture = detail::picture_of(input); picture.defined()) {
     const std::string png = data::encode_png(picture);
     shown["png"] =

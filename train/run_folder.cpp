@@ -1,12 +1,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <spool/core/internal/files.hpp>
 #include <spool/core/internal/log.hpp>
 #include <spool/train/run_folder.hpp>
+#include <vector>
 
 namespace spool {
 namespace {
@@ -55,25 +54,24 @@ void RunFolder::lock() {
 
 void RunFolder::set_earlier_run_aside() const {
   // The checkpoint goes first. After a kill in here, a resume thus starts anew and moves the rest.
-  constexpr std::array kFiles = {&RunPaths::checkpoint, &RunPaths::metrics, &RunPaths::report,
-                                 &RunPaths::tensorboard, &RunPaths::model};
-  const auto exists = [this](auto file) { return fs::exists(this->*file); };
-  if (std::ranges::none_of(kFiles, exists)) return;
+  std::vector files{checkpoint, metrics, report, tensorboard, model, folder / "model.onnx"};
+  std::erase_if(files, [](const fs::path& file) { return !fs::exists(file); });
+  if (files.empty()) return;
 
   const auto numbered = [this](int n) { return folder / "earlier-runs" / std::to_string(n); };
   int number = 1;
   while (fs::exists(numbered(number))) ++number;
-  const RunPaths aside{numbered(number)};
-  for (const auto file : kFiles) {
-    if (!exists(file)) continue;
-    fs::create_directories((aside.*file).parent_path());
-    if (file == &RunPaths::model) {
-      fs::copy_file(model, aside.model);
+  const fs::path aside = numbered(number);
+  for (const fs::path& file : files) {
+    const fs::path kept = aside / file.lexically_relative(folder);
+    fs::create_directories(kept.parent_path());
+    if (file.stem() == model.stem()) {
+      fs::copy_file(file, kept);
     } else {
-      fs::rename(this->*file, aside.*file);
+      fs::rename(file, kept);
     }
   }
-  log_message(LogLevel::Info, "kept the earlier run's files in {}", aside.folder.string());
+  log_message(LogLevel::Info, "kept the earlier run's files in {}", aside.string());
 }
 
 }  // namespace spool

@@ -66,6 +66,14 @@ TEST_CASE("mistakes are shown as pictures if they are any, and else as numbers")
          json{1.5, -2}));
 }
 
+TEST_CASE("a mistake whose input stayed on another rank is shown without it") {
+  const TempFolder folder;
+  write_report({.evaluation = Evaluation{Metrics(), {{.input = {}, .target = 2}}}},
+               folder / "report.html");
+  const json report = data_of(read_file(folder / "report.html"));
+  CHECK(report["evaluation"]["mistakes"][0]["target"].get<double>() == 2);
+}
+
 TEST_CASE("names with markup in them stay text") {
   const std::string markup = "</script><!--<b>\"&amp;\\";
   const json report = report_on(

@@ -82,6 +82,25 @@ TEST_CASE("a finished run can be resumed for more epochs, but not for fewer") {
               {"further than the 2 epochs"});
 }
 
+TEST_CASE("a parameter that is trained beside the model is resumed too") {
+  const auto scale_after = [](const TrainerOptions& options) {
+    Toy toy;
+    nn::PReLU outside;
+    std::vector<Tensor> parameters = toy.model.parameters();
+    parameters.push_back(outside.parameters()[0]);
+    optim::Adam adam(parameters);
+    const auto step = [&](const data::Batch& batch) {
+      return StepResult{cross_entropy(outside(toy.model(batch.input)), batch.target)};
+    };
+    Trainer(toy.model, step, adam, options).fit(toy.training);
+    return parameters.back().item<double>();
+  };
+  const TempFolder folder;
+  scale_after({.epochs = 1, .folder = folder.path(), .progress = false});
+  CHECK(scale_after({.epochs = 2, .folder = folder.path(), .resume = true, .progress = false}) ==
+        scale_after({.epochs = 2, .progress = false}));
+}
+
 TEST_CASE("divergence leaves a checkpoint from before the weights were ruined") {
   // With 1e38 the weights are finite, and only the next loss is not. Steps 4 and 12 end epochs.
   for (const double poison : {double{NAN}, 1e38}) {
@@ -141,18 +160,34 @@ TEST_CASE("resuming with other settings, options, data or layers says so, and ch
   CHECK((read_file(folder / "checkpoints/last.spool") == saved));
 }
 
+TEST_CASE("resuming notices one changed label among wrapped pictures") {
+  const TempFolder folder;
+  const data::TensorDataset pictures(zeros({200, 1, 2, 2}), zeros({200}, DType::Int64));
+  const auto fit = [&] {
+    nn::Sequential model{nn::Flatten(), nn::Linear(4, 2)};
+    optim::SGD sgd(model.parameters());
+    data::DataLoader loader(data::map(pictures, data::random_vertical_flip()), {.batch_size = 200});
+    Trainer(model, sgd, {.folder = folder.path(), .resume = true, .progress = false}).fit(loader);
+  };
+  fit();
+  pictures.get(1).target += 1;
+  check_error(fit, {"the training data"});
+}
+
 TEST_CASE("a new run keeps the earlier ones, and two cannot share a folder") {
   const TempFolder folder;
+  write_file(folder / "model.onnx", "an export");
   std::vector<std::string> checkpoints;
   for (const int64_t epochs : {1, 2, 3}) {
     Toy().fit({.epochs = epochs, .folder = folder.path()});
     checkpoints.push_back(read_file(folder / "checkpoints/last.spool"));
   }
-  CHECK((read_file(folder / "earlier-runs/1/checkpoints/last.spool") == checkpoints[0]));
-  CHECK((read_file(folder / "earlier-runs/2/checkpoints/last.spool") == checkpoints[1]));
+  CHECK(read_file(folder / "earlier-runs/1/model.onnx") == "an export");
+  CHECK((read_file(folder / "earlier-runs/2/checkpoints/last.spool") == checkpoints[0]));
+  CHECK((read_file(folder / "earlier-runs/3/checkpoints/last.spool") == checkpoints[1]));
   CHECK(
-      identical(io::load(folder / "earlier-runs/2/model.spool"),
-                Checkpoint::read_part(folder / "earlier-runs/2/checkpoints/last.spool", "model")));
+      identical(io::load(folder / "earlier-runs/3/model.spool"),
+                Checkpoint::read_part(folder / "earlier-runs/3/checkpoints/last.spool", "model")));
 
   const RunFolder taken(folder.path(), {.resume = true});
   check_error([&] { Toy().fit({.folder = folder.path()}); }, {"another run is using it"});

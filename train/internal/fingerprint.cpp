@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kFewSamples = 64;
 constexpr int64_t kManySamples = 20'000;
-constexpr int64_t kElementsOfRows = 1'000'000;
+constexpr int64_t kManyElements = 4'000'000;
 
 uLong extended(uLong checksum, const data::Sample& sample) {
   for (const Tensor& part : {sample.input, sample.target}) {
@@ -39,11 +39,8 @@ std::optional<uLong> checksum_of(const data::Dataset& dataset) {
   // A dataset with a source of randomness of its own has no checksum to be known by.
   const uLong few = checksum_of_some(dataset, kFewSamples);
   if (checksum_of_some(dataset, kFewSamples) != few) return {};
-  // The rows of a table are cheap to read, unlike pictures.
-  const Tensor input = dataset.get(0).input;
-  if (input.dim() > 1) return few;
-  const int64_t rows = kElementsOfRows / (input.numel() + 1);
-  return checksum_of_some(dataset, std::clamp(rows, kFewSamples, kManySamples));
+  const int64_t count = kManyElements / (dataset.get(0).input.numel() + 1);
+  return checksum_of_some(dataset, std::clamp(count, kFewSamples, kManySamples));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ namespace spool::detail {
 
 Tensor picture_of(const Tensor& input) {
   constexpr int64_t kLongestSide = 128;
+  if (!input.defined()) return {};
   const bool is_bytes = input.dtype() == DType::UInt8;
   const Tensor image = input.dim() == 2 && is_bytes ? unsqueeze(input, 0) : input;
   if (image.dim() != 3 || image.numel() == 0 || !(is_bytes || is_floating(image.dtype())))

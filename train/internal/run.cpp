@@ -5,8 +5,24 @@
 #include <spool/train/internal/run.hpp>
 #include <spool/train/internal/setup.hpp>
 #include <spool/train/internal/states.hpp>
+#include <unordered_set>
 
 namespace spool::detail {
+namespace {
+
+// What the optimizer trains besides the model, such as a loss's temperature, by its position.
+StateDict parameters_outside(const nn::Module& model, const optim::Optimizer& optimizer) {
+  std::unordered_set<const TensorImpl*> inside;
+  for (const Tensor& parameter : model.parameters()) inside.insert(&parameter.impl());
+  StateDict outside;
+  for (const Tensor& parameter : optimizer.parameters()) {
+    if (inside.contains(&parameter.impl())) continue;
+    outside.emplace(std::to_string(outside.size()), parameter);
+  }
+  return outside;
+}
+
+}  // namespace
 
 Run::Run(nn::Module& model, optim::Optimizer& optimizer, const TrainerOptions& options,
          data::DataLoader& training, data::DataLoader* validation)
@@ -108,6 +124,7 @@ StateDict Run::state_dict() const {
   add_part(state, "counters", values);
   add_part(state, "epochs", epochs.state_dict());
   add_part(state, "steps", steps.state_dict());
+  add_part(state, "parameters", parameters_outside(model, optimizer));
   return state;
 }
 
@@ -117,6 +134,7 @@ void Run::load_state_dict(const StateDict& state) {
     nn::detail::load("Trainer", counters().values(), saved);
     check(epoch + (batches > 0 ? 1 : 0) <= options.epochs,
           "it has come further than the {} epochs that are asked for", options.epochs);
+    nn::detail::load("Trainer", parameters_outside(model, optimizer), part_of(state, "parameters"));
     epochs.load_state_dict(part_of(state, "epochs"));
     steps.load_state_dict(part_of(state, "steps"));
   });

@@ -36,7 +36,7 @@ struct Run {
     for (const auto& output : outputs) (*output.*event)();
   }
 
-  /// The counters, tallies and histories.
+  /// The counters, tallies and histories, and the parameters that are not the model's.
   StateDict state_dict() const;
   void load_state_dict(const StateDict& state);
 
