@@ -20,6 +20,7 @@ struct Attribute {
   std::string_view name;
   std::variant<int64_t, double, Dims, std::string_view> value;
 };
+/// All the settings of one op.
 using Attributes = std::vector<Attribute>;
 
 /// Where a tensor came from: which output of which node. Empty if it needs no gradient.
@@ -52,6 +53,7 @@ class Function {
   /// Whether inputs may be strings. If not, apply() refuses them before forward runs.
   virtual bool takes_strings() const { return false; }
 
+  /// What errors and the profiler call this op.
   std::string_view name() const { return name_; }
 
  protected:

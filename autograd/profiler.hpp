@@ -16,6 +16,7 @@ struct OpProfile {
     double seconds = 0;
   };
 
+  /// The time in both directions.
   double seconds() const { return forward.seconds + backward.seconds; }
 
   std::string name;

@@ -11,7 +11,9 @@ Tensor::Tensor(Array array) {
 }
 
 TensorImpl& Tensor::impl() const {
-  check(defined(), "the tensor is undefined, as a gradient is before backward has reached it");
+  check(defined(),
+        "the tensor is undefined: it was never assigned, or is a gradient that backward has not "
+        "reached");
   return *impl_;
 }
 
@@ -59,8 +61,8 @@ Tensor Tensor::set_requires_grad(bool requires_grad) const {
   TensorImpl& self = impl();
   if (requires_grad == this->requires_grad()) return *this;
   if (requires_grad) {
-    check(is_differentiable(dtype()), "set_requires_grad: a {} tensor cannot have a gradient",
-          dtype());
+    check(is_differentiable(dtype()),
+          "set_requires_grad: {} tensors cannot have a gradient; cast() it first", dtype());
     self.base = Tensor();
     if (Leaf* thawed = Leaf::at(self.frozen)) {
       thawed->grad = Tensor();  // A graph from before the freeze may have run meanwhile.

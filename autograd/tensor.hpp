@@ -38,22 +38,29 @@ class Tensor {
   /// Assigning to a temporary, as in `x[i] = value`, writes its elements.
   void operator=(const Operand& value) &&;  // NOLINT(misc-unconventional-assign-operator)
 
+  /// False for a default-constructed tensor.
   bool defined() const { return impl_ != nullptr; }
   /// The elements. Throws for an undefined tensor, as do the accessors below.
   const Array& array() const;
+  /// The type of the elements.
   DType dtype() const { return array().dtype(); }
+  /// The size of each axis.
   const Shape& shape() const { return array().shape(); }
+  /// The distance, in elements, between neighbours along each axis.
   const Strides& strides() const { return array().strides(); }
+  /// The number of axes.
   int64_t dim() const { return array().dim(); }
+  /// The number of elements.
   int64_t numel() const { return array().numel(); }
   /// The size of `axis`, which may count from the end.
   int64_t size(int64_t axis) const;
+  /// Whether the elements lie in row-major order without gaps.
   bool is_contiguous() const { return array().is_contiguous(); }
   /// Whether both are handles to one tensor.
   bool is_same(const Tensor& other) const { return impl_ == other.impl_; }
 
   /// The only element, converted to T.
-  template <class T>
+  template <class T = double>
   T item() const {
     T value{};
     read(only_element(), &value, dtype_of<T>);
@@ -140,6 +147,7 @@ class Operand : public Tensor {
   Operand(std::string text) : Operand(Number{}, std::move(text)) {}
   Operand(const char* text) : Operand(std::string(text)) {}
 
+  /// Whether it was made from a number or a string rather than from a tensor.
   bool is_number() const { return is_number_; }
 
  private:

@@ -30,10 +30,12 @@ class Array {
   static Array empty(const Shape& shape, const Strides& strides, DType dtype);
   /// Uninitialised, with the axes in the same memory order as `model`'s.
   static Array empty_like(const Array& model, DType dtype);
+  /// The same with the dtype of `model`.
   static Array empty_like(const Array& model) { return empty_like(model, model.dtype()); }
   /// A window on memory that the caller owns and keeps alive.
   static Array borrow(void* data, const Shape& shape, const Strides& strides, DType dtype);
 
+  /// These are as for a Tensor, but axes count from the start only.
   bool defined() const { return storage_ != nullptr; }
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
@@ -51,6 +53,7 @@ class Array {
 
   /// Whether the elements lie exactly as `strides` would put them.
   bool has_strides(const Strides& strides) const;
+  /// Whether the elements lie in row-major order without gaps.
   bool is_contiguous() const;
   /// Whether the elements fill numel() slots from data() on, in any order of axes.
   bool is_dense() const;
@@ -61,17 +64,22 @@ class Array {
 
   /// Any window on the same storage, starting `offset` elements after this one.
   Array view(const Shape& shape, const Strides& strides, int64_t offset = 0) const;
+  /// Axis i of the result is axis `order[i]`.
   Array permuted(const Dims& order) const;
+  /// With axes `a` and `b` swapped.
   Array transposed(int64_t a, int64_t b) const;
   /// `count` positions along `axis`, from `start`, `step` apart.
   Array sliced(int64_t axis, int64_t start, int64_t count, int64_t step = 1) const;
   /// Position `index` of `axis`, without that axis.
   Array selected(int64_t axis, int64_t index) const;
+  /// With a new axis of size one at `axis`.
   Array unsqueezed(int64_t axis) const;
+  /// Repeated to `shape`, by strides of zero.
   Array broadcast_to(const Shape& shape) const;
   /// The same elements in row-major order under `shape`, if strides can express that.
   std::optional<Array> reshaped(const Shape& shape) const;
 
+  /// Whether both are windows on one block of memory.
   bool shares_storage(const Array& other) const { return storage_ == other.storage_; }
   /// Whether the two arrays' address ranges meet.
   bool may_overlap(const Array& other) const;

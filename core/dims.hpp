@@ -7,6 +7,7 @@
 #include <iosfwd>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace spool {
@@ -37,6 +38,7 @@ class Dims {
   /// 0, 1, ..., count - 1.
   static Dims iota(int64_t count);
 
+  /// These are as for a std::vector.
   int64_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   int64_t& operator[](int64_t i) { return values_[i]; }
@@ -48,6 +50,7 @@ class Dims {
   const int64_t* begin() const { return values_.data(); }
   const int64_t* end() const { return begin() + size_; }
 
+  /// Appends `value`. Throws past kMaxRank.
   void push_back(int64_t value) {
     if (size_ >= kMaxRank) throw_too_many();
     values_[size_++] = value;
@@ -63,6 +66,7 @@ class Dims {
   /// These integers followed by `tail`.
   Dims joined(const Dims& tail) const;
 
+  /// Whether `value` is among the integers.
   bool contains(int64_t value) const { return std::ranges::find(*this, value) != end(); }
   /// The product of the integers; for a shape, the number of elements.
   int64_t product() const {
@@ -71,6 +75,7 @@ class Dims {
     return result;
   }
 
+  /// Whether both hold the same integers in the same order.
   friend bool operator==(const Dims& a, const Dims& b) {
     if (a.size_ != b.size_) return false;
     for (int64_t i = 0; i < a.size_; ++i) {
@@ -97,10 +102,15 @@ struct Ints : Dims {
   Ints() = default;
   Ints(int64_t value) : Dims{value} {}
   Ints(const Dims& values) : Dims(values) {}
+  /// These would silently become an axis, as in `max(x, 0.5)` or `sum(x, true)`.
+  template <class T>
+    requires std::is_floating_point_v<T> || std::is_same_v<T, bool>
+  Ints(T value) = delete;
 };
 
 /// "[2, 3]".
 std::string to_string(const Dims& dims);
+/// Writes to_string().
 std::ostream& operator<<(std::ostream& stream, const Dims& dims);
 
 /// Turns an axis that may count from the end into one in [0, rank). Errors name `op`.

@@ -27,6 +27,7 @@ enum class DType : std::uint8_t {
 struct Float16 {
   Float16() = default;
   explicit Float16(float value);
+  /// Widening is exact.
   operator float() const;
   std::uint16_t bits;
 };
@@ -35,10 +36,12 @@ struct Float16 {
 struct BFloat16 {
   BFloat16() = default;
   explicit BFloat16(float value);
+  /// Widening is exact.
   operator float() const;
   std::uint16_t bits;
 };
 
+/// An element of DType::Complex64.
 using Complex64 = std::complex<float>;
 
 namespace detail {
@@ -106,6 +109,7 @@ constexpr DType promote_types(DType a, DType b) {
 
 /// "float32" and so on.
 std::string_view to_string(DType dtype);
+/// Writes the name of `dtype`.
 std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 }  // namespace spool

@@ -16,6 +16,7 @@ struct RandomStream {
 class Generator {
  public:
   explicit Generator(std::uint64_t seed = 0) : seed_(seed) {}
+  /// A copy goes on to draw the same numbers as the original.
   Generator(const Generator& other) { set_state(other.state()); }
   Generator& operator=(const Generator& other) {
     if (this != &other) set_state(other.state());
@@ -28,6 +29,7 @@ class Generator {
 
   /// The stream that next() will return; set_state() replays from there.
   RandomStream state() const { return {seed_, next_index_}; }
+  /// Goes on from what state() gave.
   void set_state(const RandomStream& state) {
     seed_ = state.seed;
     next_index_ = state.index;

@@ -47,6 +47,7 @@ class SmallVector {
   }
   ~SmallVector() { reset(); }
 
+  /// These are as for a std::vector.
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   T* begin() { return data_; }
@@ -57,11 +58,13 @@ class SmallVector {
   T& operator[](std::size_t i) { return data_[checked(i)]; }
   const T& operator[](std::size_t i) const { return data_[checked(i)]; }
 
+  /// Appends `value`. Past N elements, all move to the heap.
   void push_back(T value) {
     if (size_ == capacity_) grow(2 * capacity_);
     append(std::move(value));
   }
 
+  /// A copy of the elements.
   operator std::vector<T>() const { return std::vector<T>(begin(), end()); }
 
  private:

@@ -18,9 +18,12 @@ class Collate {
   Collate(F function, ThreadSafe safety = ThreadSafe::No)
       : function_(std::move(function)), safety_(safety) {}
 
+  /// Makes one batch of `samples`.
   Batch operator()(const std::vector<Sample>& samples) const { return function_(samples); }
 
+  /// Whether there is a function.
   explicit operator bool() const { return function_ != nullptr; }
+  /// Whether several workers may call it at once.
   bool is_thread_safe() const { return safety_ == ThreadSafe::Yes; }
 
  private:

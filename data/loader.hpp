@@ -37,6 +37,7 @@ class DataLoader {
     using value_type = Batch;
     using difference_type = std::ptrdiff_t;
 
+    /// These are as for any input iterator.
     const Batch& operator*() const { return batch_; }
     const Batch* operator->() const { return &batch_; }
     Iterator& operator++() {
@@ -67,6 +68,7 @@ class DataLoader {
   int64_t size() const;
   /// The epoch under way or about to start, counted from zero.
   int64_t epoch() const { return epoch_; }
+  /// The dataset that it serves.
   const Dataset& dataset() const { return *dataset_; }
 
   /// From now on serves only share `rank` of `ranks` of each batch. The shares are consecutive
@@ -79,6 +81,7 @@ class DataLoader {
   /// Starts an epoch, giving up any that was left early. After load_state_dict() it instead goes on
   /// with the saved one.
   Iterator begin();
+  /// The end of an epoch.
   static std::default_sentinel_t end() { return {}; }
 
   /// The seed, the epoch, how many of its batches have been served, and the settings. It does not

@@ -28,11 +28,14 @@ class Transform {
         }),
         safety_(safety) {}
 
+  /// Applies the function, if there is one.
   Sample operator()(const Sample& sample) const { return function_ ? function_(sample) : sample; }
   /// Changes an input that has no target.
   Tensor operator()(const Tensor& input) const { return (*this)(Sample{input}).input; }
 
+  /// Whether there is a function.
   explicit operator bool() const { return function_ != nullptr; }
+  /// Whether several workers may call it at once.
   bool is_thread_safe() const { return safety_ == ThreadSafe::Yes; }
 
  private:

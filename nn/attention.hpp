@@ -29,6 +29,7 @@ struct AttentionOutput {
   Tensor output;   ///< Shaped like the query.
   Tensor weights;  ///< [N, L, S] if averaged, else [N, num_heads, L, S]; undefined if not needed.
 
+  /// What forward hooks see.
   auto tensors() { return std::tie(output, weights); }
 };
 

@@ -27,6 +27,7 @@ class BatchNorm : public Layer {
   explicit BatchNorm(int64_t num_features, const BatchNormOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
+  /// The options that it was made with.
   const BatchNormOptions& options() const { return options_; }
   /// From now on an input in training mode is one share of the batch whose statistics count, as on
   /// one of several ranks. An empty function ends that.

@@ -69,6 +69,7 @@ class ModuleList : public detail::Container {
 
   /// The module at `index`, which may count from the end.
   M& operator[](int64_t index) const { return static_cast<M&>(find(index)); }
+  /// The modules, in order.
   detail::Iterator<M> begin() const { return {modules().data()}; }
   detail::Iterator<M> end() const { return {modules().data() + size()}; }
 
@@ -90,9 +91,11 @@ class ModuleDict : public detail::Container {
 
   /// The module under `key`. Throws if there is none.
   M& operator[](std::string_view key) const { return static_cast<M&>(find(key)); }
+  /// Whether a module has this key.
   bool contains(std::string_view key) const {
     return std::find(keys().begin(), keys().end(), key) != keys().end();
   }
+  /// The keys, in order of insertion.
   const std::vector<std::string>& keys() const { return names(); }
 
  protected:

@@ -2,6 +2,7 @@
 #include <spool/nn/internal/default_init.hpp>
 #include <spool/nn/internal/options.hpp>
 #include <spool/ops/internal/conv_chain.hpp>
+#include <spool/ops/internal/plans.hpp>
 
 namespace spool::nn {
 namespace {
@@ -54,6 +55,22 @@ Tensor initial_bias(bool wanted, int64_t out_channels, const Tensor& weight) {
 
 Shape kernel_size_of(const Tensor& weight) { return weight.shape().slice(2, weight.dim()); }
 
+// `x` with as much of its padding as the windows reach.
+Tensor with_borders(const Tensor& x, const Tensor& weight, const ConvOptions& options) {
+  const Shape batch = x.dim() < weight.dim() ? x.shape().inserted(0, 1) : x.shape();
+  const kernels::ConvGeometry g =
+      plan_conv(format_message("conv{}d", weight.dim() - 2), batch, weight, {},
+                {options.stride, options.padding, options.dilation, options.groups});
+  std::vector<int64_t> borders;
+  for (int64_t i = g.stride.size() - 1; i >= 0; --i) {
+    const int64_t end =
+        (g.y[i + 2] - 1) * g.stride[i] + (weight.size(i + 2) - 1) * g.dilation[i] + 1;
+    borders.push_back(g.padding[i]);
+    borders.push_back(std::max<int64_t>(end - g.padding[i] - batch[i + 2], 0));
+  }
+  return pad(x, borders, options.padding_mode);
+}
+
 }  // namespace
 
 template <int kAxes>
@@ -67,6 +84,11 @@ Conv<kAxes>::Conv(int64_t in_channels, int64_t out_channels, const Ints& kernel_
 template <int kAxes>
 Tensor Conv<kAxes>::convolve(const Tensor& x, Activation activation) const {
   constexpr auto kOp = std::array{conv1d, conv2d, conv3d}[kAxes - 1];
+  const bool has_fitting_rank = x.dim() == kAxes + 1 || x.dim() == kAxes + 2;
+  if (options_.padding_mode != PadMode::Constant && has_fitting_rank) {
+    return kOp(with_borders(x, weight, options_), weight, bias,
+               {options_.stride, 0, options_.dilation, options_.groups, activation});
+  }
   return kOp(x, weight, bias,
              {options_.stride, options_.padding, options_.dilation, options_.groups, activation});
 }
@@ -88,7 +110,7 @@ Tensor Conv<kAxes>::forward_with_relu(const Tensor& x) {
 
 template <int kAxes>
 bool Conv<kAxes>::join(ConvChain& chain) {
-  return chain.shape().size() == kAxes + 2 &&
+  return options_.padding_mode == PadMode::Constant && chain.shape().size() == kAxes + 2 &&
          chain.add_conv(weight, bias,
                         {options_.stride, options_.padding, options_.dilation, options_.groups});
 }

@@ -2,6 +2,7 @@
 
 #include <spool/nn/module.hpp>
 #include <spool/ops/conv.hpp>
+#include <spool/ops/pad.hpp>
 
 namespace spool::nn {
 
@@ -12,6 +13,7 @@ struct ConvOptions {
   Ints dilation = 1;
   int64_t groups = 1;  ///< Must divide both channel counts.
   bool bias = true;
+  PadMode padding_mode = PadMode::Constant;  ///< What fills the padding; by default zeros.
 };
 
 /// Options of the transposed convolution layers, as for conv_transpose2d().
@@ -33,6 +35,7 @@ class Conv : public Layer {
        const ConvOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
+  /// The options that it was made with.
   const ConvOptions& options() const { return options_; }
 
   Tensor& weight;  ///< [out_channels, in_channels / groups, kernel_size...].
@@ -58,6 +61,7 @@ class ConvTranspose : public Layer {
                 const ConvTransposeOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
+  /// The options that it was made with.
   const ConvTransposeOptions& options() const { return options_; }
 
   Tensor& weight;  ///< [in_channels, out_channels / groups, kernel_size...].

@@ -8,7 +8,9 @@ namespace spool::nn::init {
 
 /// `value` everywhere.
 Tensor constant(const Tensor& tensor, double value);
+/// Fills with zeros.
 inline Tensor zeros(const Tensor& tensor) { return constant(tensor, 0); }
+/// Fills with ones.
 inline Tensor ones(const Tensor& tensor) { return constant(tensor, 1); }
 /// Uniform between `a` and `b`.
 Tensor uniform(const Tensor& tensor, double a = 0, double b = 1);
@@ -29,6 +31,7 @@ double calculate_gain(Nonlinearity nonlinearity, double negative_slope = 0.01);
 
 /// Glorot and Bengio (2010): a variance of gain^2 * 2 / (fan-in + fan-out).
 Tensor xavier_uniform(const Tensor& weight, double gain = 1);
+/// A normal distribution of the same variance.
 Tensor xavier_normal(const Tensor& weight, double gain = 1);
 
 /// Whether an initialiser keeps the scale of the activations or of the gradients.
@@ -43,10 +46,12 @@ struct KaimingOptions {
 
 /// He et al. (2015): a variance of gain^2 / fan.
 Tensor kaiming_uniform(const Tensor& weight, const KaimingOptions& options = {});
+/// A normal distribution of the same variance.
 Tensor kaiming_normal(const Tensor& weight, const KaimingOptions& options = {});
 
 /// LeCun et al. (1998): a variance of 1 / fan-in.
 Tensor lecun_uniform(const Tensor& weight);
+/// A normal distribution of the same variance.
 Tensor lecun_normal(const Tensor& weight);
 
 /// Saxe et al. (2014): `gain` times a random matrix [out, fan-in] with orthonormal rows or columns,

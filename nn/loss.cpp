@@ -39,6 +39,7 @@ template class Loss<BCEWithLogitsLoss, BCEWithLogitsOptions>;
 template class Loss<MSELoss, LossOptions>;
 template class Loss<L1Loss, LossOptions>;
 template class Loss<HuberLoss, HuberOptions>;
+template class Loss<SmoothL1Loss, SmoothL1Options>;
 template class Loss<KLDivLoss, KLDivOptions>;
 template class Loss<HingeLoss, HingeOptions>;
 template class Loss<HingeEmbeddingLoss, HingeOptions>;

@@ -33,6 +33,7 @@ template <class Self, class Options, Tensor kLoss(const Tensor&, const Tensor&, 
 class TargetLoss : public Loss<Self, Options> {
  public:
   using Loss<Self, Options>::Loss;
+  /// The loss, with these options.
   Tensor forward(const Tensor& input, const Tensor& target) {
     return kLoss(input, target, this->options());
   }
@@ -74,6 +75,11 @@ struct HuberLoss : TargetLoss<HuberLoss, HuberOptions, huber_loss> {
   using TargetLoss::TargetLoss;
 };
 
+/// smooth_l1_loss() as a module.
+struct SmoothL1Loss : TargetLoss<SmoothL1Loss, SmoothL1Options, smooth_l1_loss> {
+  using TargetLoss::TargetLoss;
+};
+
 /// kl_div() as a module.
 struct KLDivLoss : TargetLoss<KLDivLoss, KLDivOptions, kl_div> {
   using TargetLoss::TargetLoss;
@@ -92,6 +98,7 @@ struct HingeEmbeddingLoss : TargetLoss<HingeEmbeddingLoss, HingeOptions, hinge_e
 /// cosine_embedding_loss() as a module.
 struct CosineEmbeddingLoss : Loss<CosineEmbeddingLoss, CosineEmbeddingOptions> {
   using Loss::Loss;
+  /// The loss, with these options.
   Tensor forward(const Tensor& input1, const Tensor& input2, const Tensor& target) {
     return cosine_embedding_loss(input1, input2, target, options());
   }
@@ -100,6 +107,7 @@ struct CosineEmbeddingLoss : Loss<CosineEmbeddingLoss, CosineEmbeddingOptions> {
 /// triplet_margin_loss() as a module.
 struct TripletMarginLoss : Loss<TripletMarginLoss, TripletMarginOptions> {
   using Loss::Loss;
+  /// The loss, with these options.
   Tensor forward(const Tensor& anchor, const Tensor& positive, const Tensor& negative) {
     return triplet_margin_loss(anchor, positive, negative, options());
   }
@@ -108,6 +116,7 @@ struct TripletMarginLoss : Loss<TripletMarginLoss, TripletMarginOptions> {
 /// ctc_loss() as a module.
 struct CTCLoss : Loss<CTCLoss, CTCOptions> {
   using Loss::Loss;
+  /// The loss, with these options.
   Tensor forward(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
                  const Tensor& target_lengths) {
     return ctc_loss(log_probs, targets, input_lengths, target_lengths, options());

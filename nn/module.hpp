@@ -44,9 +44,11 @@ class Module {
 
   /// The parameters of this module and all below it, frozen ones too. A shared one comes once.
   std::vector<Tensor> parameters() const;
+  /// The same with their paths.
   Named<Tensor> named_parameters() const;
   /// The same for state that is not trained, such as running statistics.
   std::vector<Tensor> buffers() const;
+  /// The same with their paths.
   Named<Tensor> named_buffers() const;
   /// The modules directly below this one.
   Named<Module*> named_children();
@@ -68,7 +70,9 @@ class Module {
 
   /// Sets the mode of this module and all below it. Modules start in training mode.
   void train(bool training = true);
+  /// Sets eval mode: no dropout, and batch norm by its running statistics.
   void eval() { train(false); }
+  /// False after eval().
   bool is_training() const { return training_; }
 
   /// Unfreezes or freezes all parameters. Frozen ones get no gradient, and optimizers skip them.
@@ -89,6 +93,7 @@ class Module {
   HookHandle register_forward_pre_hook(ForwardPreHook hook);
   /// Runs `hook` after each call of this module.
   HookHandle register_forward_hook(ForwardHook hook);
+  /// Whether a hook is registered on this module itself.
   bool has_hooks() const { return !hooks_.empty(); }
 
  protected:
@@ -166,6 +171,7 @@ class Module {
 /// A module with one tensor in and one out. Override forward(), and call the layer as `layer(x)`.
 class Layer : public Module {
  public:
+  /// What the layer computes. Run it as `layer(x)`, which adds hooks and checks.
   virtual Tensor forward(const Tensor& x) = 0;
 
   /// Runs forward() and the hooks. An error from inside names the layer's path.
@@ -201,6 +207,7 @@ class Layer : public Module {
 template <class Self>
 class Callable : public Module {
  public:
+  /// Runs forward(), with hooks and checks.
   template <class... Args>
   auto operator()(Args&&... args) {
     return call([&] { return static_cast<Self&>(*this).forward(std::forward<Args>(args)...); },

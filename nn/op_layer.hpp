@@ -14,10 +14,12 @@ class OpLayer : public Layer {
   }
 
  protected:
+  /// The op takes the input, and then the settings.
   using Op = Tensor (*)(const Tensor&, Settings...);
 
   explicit OpLayer(Op op, Settings... settings) : op_(op), settings_(settings...) {}
 
+  /// The settings, as a tuple.
   const auto& settings() const { return settings_; }
 
   std::unique_ptr<Module> rebuild() const override {

@@ -19,7 +19,9 @@ struct RecurrentOptions {
   double dropout = 0;        ///< On the output of each layer but the last.
   bool bidirectional = false;
 };
+/// Options of LSTM.
 using LSTMOptions = RecurrentOptions;
+/// Options of GRU.
 using GRUOptions = RecurrentOptions;
 
 /// Options of RNN: those of LSTM, and the activation.
@@ -47,6 +49,7 @@ struct RNNCellOptions {
 struct LSTMState {
   Tensor h = {}, c = {};
 
+  /// What forward hooks see.
   auto tensors() { return std::tie(h, c); }
   auto tensors() const { return std::tie(h, c); }
 };
@@ -57,6 +60,7 @@ struct RecurrentOutput {
   Tensor output;  ///< [T, N, D hidden_size]: the last layer's hidden states.
   State state;    ///< The final one, [num_layers D, N, hidden_size].
 
+  /// What forward hooks see.
   auto tensors() { return std::tie(output, state); }
 };
 
@@ -67,6 +71,7 @@ class RecurrentBase : public Module {
   RecurrentWeights weights(int64_t layer = 0, bool reverse = false) const;
 
  protected:
+  /// The kind of cell.
   enum class Mode : std::uint8_t { Tanh, ReLU, LSTM, GRU };
 
   RecurrentBase(std::string_view name, Mode mode, int64_t input_size, int64_t hidden_size,
@@ -78,12 +83,14 @@ class RecurrentBase : public Module {
   LSTMState step(const Tensor& x, const LSTMState& state);
 
   bool depends_on_mode() const override { return options_.dropout > 0; }
+  /// The activation of a plain RNN.
   Nonlinearity nonlinearity() const;
   /// A new M of the same sizes.
   template <class M, class Options>
   std::unique_ptr<Module> rebuild_as(const Options& options) const {
     return std::make_unique<M>(input_size_, hidden_size_, options);
   }
+  /// The options that it was made with.
   const RecurrentOptions& options() const { return options_; }
 
  private:
@@ -103,6 +110,7 @@ class RecurrentBase : public Module {
 template <class State>
 class RecurrentLayer : public RecurrentBase {
  public:
+  /// Every step's output, and the last state. Without a `state` it starts from zeros.
   RecurrentOutput<State> operator()(const Tensor& x, const State& state = {},
                                     const Tensor& lengths = {});
 
@@ -114,6 +122,7 @@ class RecurrentLayer : public RecurrentBase {
 template <class State>
 class RecurrentCell : public RecurrentBase {
  public:
+  /// The next state. Without a `state` it starts from zeros.
   State operator()(const Tensor& x, const State& state = {});
 
  protected:

@@ -35,7 +35,7 @@ class Sequential : public Layer {
   /// A lone Sequential as the argument is moved, not nested; push_back() nests it.
   template <LayerOrFunction... Layers>
     requires(sizeof...(Layers) > 1 || (!std::same_as<Layers, Sequential> && ...))
-  explicit Sequential(Layers... layers) {
+  explicit(sizeof...(Layers) < 2) Sequential(Layers... layers) {
     (push_back(std::move(layers)), ...);
   }
 
@@ -57,6 +57,7 @@ class Sequential : public Layer {
     return push_back(std::to_string(size()), std::move(layer));
   }
 
+  /// The number of layers.
   int64_t size() const { return std::ssize(layers_); }
   /// The layer at `index`, which may count from the end.
   Layer& operator[](int64_t index) const;
@@ -65,6 +66,7 @@ class Sequential : public Layer {
   L& at(int64_t index) const {
     return (*this)[index].as<L>();
   }
+  /// The layers, in order.
   detail::Iterator<Layer> begin() const { return {layers_.data()}; }
   detail::Iterator<Layer> end() const { return {layers_.data() + size()}; }
 

@@ -33,6 +33,7 @@ class TransformerEncoderLayer : public Layer {
   Tensor forward(const Tensor& src) override { return encode(src, {}); }
 
   using Layer::operator();
+  /// Runs the layer with masks.
   Tensor operator()(const Tensor& src, const EncoderMasks& masks);
 
   MultiheadAttention& self_attn;

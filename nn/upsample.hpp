@@ -5,7 +5,7 @@
 
 namespace spool::nn {
 
-/// interpolate() as a layer: `Upsample({.scale_factor = {2}, .mode = Interpolation::Bilinear})`.
+/// interpolate() as a layer: `Upsample({.scale_factor = 2, .mode = Interpolation::Bilinear})`.
 struct Upsample : OpLayer<Upsample, const InterpolateOptions&> {
   explicit Upsample(const InterpolateOptions& options);
 };

@@ -144,6 +144,12 @@ Tensor hardswish(const Tensor& x) {
       x, {"hardswish", kernels::hardswish, Keep::Input, gradient, &kernels::hardswish_backward});
 }
 
+Tensor logsigmoid(const Tensor& x) {
+  check_floating("logsigmoid", x);
+  constexpr double kExactlyLinear = 40;  // Past this, softplus(x) is x even in float64.
+  return softplus(x, -1, kExactlyLinear);
+}
+
 Tensor softplus(const Tensor& x, double beta, double threshold) {
   check(beta != 0, "softplus: beta is zero");
   const auto gradient = [beta, threshold](Arg grad, Arg x) {

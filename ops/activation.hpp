@@ -32,6 +32,8 @@ Tensor mish(const Tensor& x);
 
 /// 1 / (1 + exp(-x)).
 Tensor sigmoid(const Tensor& x);
+/// log(sigmoid(x)), without its underflow.
+Tensor logsigmoid(const Tensor& x);
 /// relu6(x + 3) / 6.
 Tensor hardsigmoid(const Tensor& x);
 /// x * hardsigmoid(x).

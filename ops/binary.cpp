@@ -151,6 +151,20 @@ Tensor add_n(const std::vector<Tensor>& tensors) {
   return total;
 }
 
+Tensor lerp(const Tensor& start, const Tensor& end, const Operand& weight) {
+  check_floating("lerp", start);
+  check_floating("lerp", end);
+  broadcast_shapes("lerp", broadcast_shapes("lerp", start.shape(), end.shape()), weight.shape());
+  // Measuring from the nearer end keeps both ends exact.
+  const Tensor span = end - start;
+  if (weight.is_number()) {
+    const auto share = weight.item<double>();
+    return share < 0.5 ? start + share * span : end - (1 - share) * span;
+  }
+  const Tensor is_early = weight < 0.5;
+  return where(is_early, start, end) + where(is_early, weight, weight - 1) * span;
+}
+
 Tensor scaled_add(const Operand& c1, const Tensor& a, const Operand& c2, const Tensor& b) {
   broadcast_shapes("scaled_add", broadcast_shapes("scaled_add", c1.shape(), a.shape()),
                    broadcast_shapes("scaled_add", c2.shape(), b.shape()));

@@ -20,6 +20,8 @@ Tensor div(const Operand& a, const Operand& b);
 Tensor add_n(const std::vector<Tensor>& tensors);
 /// c1 * a + c2 * b.
 Tensor scaled_add(const Operand& c1, const Tensor& a, const Operand& c2, const Tensor& b);
+/// start + weight * (end - start), which is exactly `end` at a weight of one.
+Tensor lerp(const Tensor& start, const Tensor& end, const Operand& weight);
 
 /// a / b rounded down. Dividing an integer by zero is an error, here and in the next two.
 Tensor floor_divide(const Operand& a, const Operand& b);
@@ -68,7 +70,8 @@ Tensor operator~(const Tensor& x);
 /// `a` where the bool `condition` holds, else `b`. All three broadcast.
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
 
-// By value, so that the operands move on to the op. Each copy would cost a tiny op 5% of its time.
+/// The operators stand for the functions above. The first four take their operands by value, to
+/// move them on to the op: each copy would cost a tiny op 5% of its time.
 Tensor operator+(Operand a, Operand b);
 Tensor operator-(Operand a, Operand b);
 Tensor operator*(Operand a, Operand b);

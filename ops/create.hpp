@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -39,9 +40,22 @@ Tensor tensor(const std::vector<T>& values, const Shape& shape = {-1}) {
   }
 }
 
+/// The same from an array.
+template <class T, std::size_t N>
+Tensor tensor(const std::array<T, N>& values, const Shape& shape = {-1}) {
+  return detail::copy_of_values(values.data(), N, dtype_of<T>, shape);
+}
+
 /// The same from string literals.
 inline Tensor tensor(std::initializer_list<const char*> values, const Shape& shape = {-1}) {
   return tensor(std::vector<std::string>(values.begin(), values.end()), shape);
+}
+
+/// One number, with T's dtype and no axes.
+template <class T>
+  requires std::is_arithmetic_v<T>
+Tensor tensor(T value) {
+  return detail::copy_of_values(&value, 1, dtype_of<T>, {});
 }
 
 /// A tensor whose elements are not set; strings are empty.

@@ -119,8 +119,8 @@ Tensor class_loss(std::string_view op, Scores scores, const Tensor& input, const
   check(is_integer(target.dtype()), "{}: the target is {}, but classes are integers", op,
         target.dtype());
   check(input.shape().erased(class_axis(input)) == target.shape(),
-        "{}: target {} does not fit input {}, which is [N, classes, ...]", op, target.shape(),
-        input.shape());
+        "{}: target {} does not fit input {}, which is [N, classes, ...]; it must be {}", op,
+        target.shape(), input.shape(), input.shape().erased(class_axis(input)));
   Tensors in{widened(input), contiguous(cast(target, DType::Int64)), weights};
   if (input.dim() == 1 || (input.dim() > 2 && !kernels::suits_softmax(input.array(), 1))) {
     in[0] = reshape(movedim(in[0], class_axis(input), -1), {target.numel(), weights.numel()});

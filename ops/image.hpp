@@ -24,10 +24,18 @@ Tensor resize_nearest(const Tensor& x, const Ints& size,
 /// How interpolate() fills in. Linear is bilinear over two axes and trilinear over three.
 enum class Interpolation : std::uint8_t { Nearest = 0, NearestExact = 1, Linear = 2, Bilinear = 2 };
 
+/// One factor for all spatial axes, or one for each: `2` or `{2, 1.5}`.
+struct ScaleFactors : std::vector<double> {
+  ScaleFactors() = default;
+  ScaleFactors(double all) : vector{all} {}
+  ScaleFactors(std::initializer_list<double> each) : vector(each) {}
+  ScaleFactors(std::vector<double> each) : vector(std::move(each)) {}
+};
+
 /// Options of interpolate(). Give `size` or `scale_factor`, for all spatial axes or for each.
 struct InterpolateOptions {
   Ints size = {};
-  std::vector<double> scale_factor = {};
+  ScaleFactors scale_factor = {};
   Interpolation mode = Interpolation::Nearest;
   bool align_corners = false;
 };

@@ -82,8 +82,7 @@ struct LogisticLoss final : FusedLoss {
     return (1 - at.target) * sigmoid(at.x) - at.setting * at.target * sigmoid(-at.x);
   }
   Tensor target_slope(const Point& at) override {
-    constexpr double kExactlyLinear = 40;  // Past this, softplus(x) is x even in float64.
-    return (at.setting - 1) * softplus(-at.x, 1, kExactlyLinear) - at.x;
+    return (1 - at.setting) * logsigmoid(at.x) - at.x;
   }
 };
 
@@ -102,10 +101,12 @@ Tensor weighted(std::string_view op, const Tensor& losses, const Tensor& weight)
   return weight.defined() ? losses * weight_for(op, "weight", weight, losses) : losses;
 }
 
-void check_probabilities(std::string_view op, std::string_view name, const Tensor& x) {
+void check_probabilities(std::string_view op, std::string_view name, const Tensor& x,
+                         std::string_view advice = "") {
   if (x.numel() == 0) return;
   for (const double end : {min(detach(x)).item<double>(), max(detach(x)).item<double>()}) {
-    check(end >= 0 && end <= 1, "{}: {} holds {}, but must be between 0 and 1", op, name, end);
+    check(end >= 0 && end <= 1, "{}: {} holds {}, but must be between 0 and 1{}", op, name, end,
+          advice);
   }
 }
 
@@ -130,10 +131,20 @@ Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberOptions&
   return reduce_losses(losses, options.reduction, input.dtype());
 }
 
+Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const SmoothL1Options& options) {
+  constexpr std::string_view kOp = "smooth_l1_loss";
+  check_options(kOp, options);
+  const Tensor y = target_for(kOp, input, target);
+  if (options.beta == 0) return l1_loss(input, y, {options.reduction});
+  const Tensor loss = huber_loss(widened(input), y, {options.reduction, options.beta});
+  return cast(loss / options.beta, input.dtype());
+}
+
 Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, const BCEOptions& options) {
   constexpr std::string_view kOp = "binary_cross_entropy";
   const Tensor y = target_for(kOp, input, target);
-  check_probabilities(kOp, "the input", input);
+  check_probabilities(kOp, "the input", input,
+                      "; for logits, use binary_cross_entropy_with_logits");
   check_probabilities(kOp, "the target", y);
   const Tensor losses = apply<BinaryCrossEntropy>({widened(input), y}, kOp);
   return reduce_losses(weighted(kOp, losses, options.weight), options.reduction, input.dtype());

@@ -26,6 +26,12 @@ struct HuberOptions {
   double delta = 1;
 };
 
+/// Options of smooth_l1_loss().
+struct SmoothL1Options {
+  Reduction reduction = Reduction::Mean;
+  double beta = 1;
+};
+
 /// Options of binary_cross_entropy().
 struct BCEOptions {
   Tensor weight = {};  ///< Scales each element's loss. It broadcasts to the input.
@@ -59,6 +65,10 @@ Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& opt
 
 /// (input - target)^2 / 2 for differences up to `delta`, and a straight line beyond.
 Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberOptions& options = {});
+
+/// huber_loss() with a delta of `beta`, divided by `beta`. For a `beta` of zero it is l1_loss().
+Tensor smooth_l1_loss(const Tensor& input, const Tensor& target,
+                      const SmoothL1Options& options = {});
 
 /// -target log(input) - (1 - target) log(1 - input), for both in [0, 1]. Logarithms stop at -100.
 Tensor binary_cross_entropy(const Tensor& input, const Tensor& target,

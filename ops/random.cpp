@@ -119,6 +119,16 @@ Tensor randn(const Shape& shape, const RandomOptions& options) {
   });
 }
 
+Tensor rand_like(const Tensor& x, Generator* generator) {
+  check_floating("rand_like", x);
+  return rand(x.shape(), {generator, x.dtype()});
+}
+
+Tensor randn_like(const Tensor& x, Generator* generator) {
+  check_floating("randn_like", x);
+  return randn(x.shape(), {generator, x.dtype()});
+}
+
 Tensor truncated_normal(const Shape& shape, double low, double high, const RandomOptions& options) {
   check(low < high, "truncated_normal: the range [{}, {}] is empty", low, high);
   check(low < kernels::kFarthestTail && high > -kernels::kFarthestTail,

@@ -23,6 +23,11 @@ Tensor rand(const Shape& shape, const RandomOptions& options = {});
 /// Numbers drawn from the standard normal distribution.
 Tensor randn(const Shape& shape, const RandomOptions& options = {});
 
+/// rand() in `x`'s shape and dtype.
+Tensor rand_like(const Tensor& x, Generator* generator = nullptr);
+/// randn() in `x`'s shape and dtype.
+Tensor randn_like(const Tensor& x, Generator* generator = nullptr);
+
 /// Numbers drawn from the part of the standard normal distribution between `low` and `high`.
 Tensor truncated_normal(const Shape& shape, double low, double high,
                         const RandomOptions& options = {});

@@ -2,8 +2,10 @@
 
 // Reductions. No `dims` means all axes. `keepdim` leaves the reduced axes in place with size one.
 
+#include <concepts>
 #include <optional>
 #include <spool/autograd/tensor.hpp>
+#include <spool/ops/binary.hpp>
 
 namespace spool {
 
@@ -38,6 +40,17 @@ Tensor logsumexp(const Tensor& x, const Ints& dims = {}, bool keepdim = false);
 Tensor min(const Tensor& x, const Ints& dims = {}, bool keepdim = false);
 /// The largest value, or NaN if there is one. Ties share the gradient evenly.
 Tensor max(const Tensor& x, const Ints& dims = {}, bool keepdim = false);
+
+/// minimum(), as in PyTorch. A number in second place would be an axis.
+template <std::derived_from<Tensor> T>
+Tensor min(const Tensor& a, const T& b) {
+  return minimum(a, b);
+}
+/// maximum(), in the same way.
+template <std::derived_from<Tensor> T>
+Tensor max(const Tensor& a, const T& b) {
+  return maximum(a, b);
+}
 
 /// The int64 position of the first minimum, or first NaN, along `dim` or in the flattened tensor.
 Tensor argmin(const Tensor& x, std::optional<int64_t> dim = {}, bool keepdim = false);

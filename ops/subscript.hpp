@@ -28,7 +28,9 @@ enum class Marker : std::uint8_t {
   NewAxis,   ///< Inserts an axis of size one.
   Ellipsis,  ///< Stands for all the axes that the other subscripts leave.
 };
+/// NumPy's `None`.
 inline constexpr Marker NewAxis = Marker::NewAxis;
+/// NumPy's `...`.
 inline constexpr Marker Ellipsis = Marker::Ellipsis;
 
 /// One item between the brackets: a position, a range, a marker, an integer tensor or a bool mask.

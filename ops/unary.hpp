@@ -51,6 +51,7 @@ Tensor isinf(const Tensor& x);
 /// Whether x is neither infinite nor NaN, as bool.
 Tensor isfinite(const Tensor& x);
 
+/// neg().
 inline Tensor operator-(const Tensor& x) { return neg(x); }
 
 }  // namespace spool

@@ -13,6 +13,7 @@ struct AdamOptions {
   bool amsgrad = false;     ///< Divide by the largest mean square so far.
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "Adam";
   void list(Settings& settings);
 };
@@ -36,6 +37,7 @@ struct AdamWOptions {
   bool amsgrad = false;        ///< Divide by the largest mean square so far.
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "AdamW";
   void list(Settings& settings);
 };
@@ -61,6 +63,7 @@ struct AdaBoundOptions {
   bool amsbound = false;    ///< Divide by the largest mean square so far.
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "AdaBound";
   void list(Settings& settings);
 };

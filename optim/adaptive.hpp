@@ -15,6 +15,7 @@ struct AdagradOptions {
   double eps = 1e-10;
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "Adagrad";
   void list(Settings& settings);
 };
@@ -37,6 +38,7 @@ struct AdadeltaOptions {
   double weight_decay = 0;  ///< This times the parameter is added to the gradient.
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "Adadelta";
   void list(Settings& settings);
 };
@@ -61,6 +63,7 @@ struct RMSpropOptions {
   bool centered = false;  ///< Divide by the standard deviation instead.
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "RMSprop";
   void list(Settings& settings);
 };

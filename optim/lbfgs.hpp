@@ -20,6 +20,7 @@ struct LBFGSOptions {
   int64_t history_size = 100;      ///< Each entry takes 16 bytes per element of the parameters.
   LineSearch line_search_fn = LineSearch::None;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "LBFGS";
   void list(Settings& settings);
   static void check_group(int64_t group, const std::vector<Tensor>& params);

@@ -12,6 +12,7 @@ struct LionOptions {
   double weight_decay = 0;  ///< Each step first shrinks the parameter by lr times this.
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "Lion";
   void list(Settings& settings);
 };

@@ -23,6 +23,7 @@ struct MuonOptions {
   int64_t ns_steps = 5;
   AdjustLR adjust_lr_fn = AdjustLR::Original;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "Muon";
   void list(Settings& settings);
   static void check_group(int64_t group, const std::vector<Tensor>& params);

@@ -102,7 +102,7 @@ void Optimizer::step() {
   }
   const NoGrad unrecorded;
   update(due_);
-  for (const Due& each : due_) ++each.slot.steps;
+  for (const auto& [slot, grad] : due_) slot.steps = counts_steps(slot.group) ? slot.steps + 1 : 0;
   due_.clear();
 }
 

@@ -26,6 +26,7 @@ class Optimizer {
   /// parameters. Returns the loss.
   virtual Tensor step(const std::function<Tensor()>& closure);
 
+  /// The number of parameter groups.
   int64_t group_count() const { return std::ssize(initial_lrs_); }
   /// The parameters of all groups.
   std::vector<Tensor> parameters() const;
@@ -64,22 +65,30 @@ class Optimizer {
 
   /// Updates the parameters that have a gradient. Recording is off.
   virtual void update(std::span<const Due> due) = 0;
+  /// What to keep for each parameter of `group`; by default nothing.
   virtual StateNames state_names(int64_t /*group*/) const { return {}; }
+  /// While this is false, the parameters of `group` stay before their first step.
+  virtual bool counts_steps(int64_t /*group*/) const { return true; }
 
   /// What schedules adjust. `momentum` is null if the optimizer has none.
   struct Dials {
     double* lr;
     double* momentum;
   };
+  /// The dials of `group`.
   virtual Dials dials(int64_t group) = 0;
+  /// Adds the options of `group` to `settings`.
   virtual void list_options(int64_t group, Settings& settings) = 0;
 
   /// Checks `parameters`, and adds them as the next group.
   void add_group(const std::vector<Tensor>& parameters, double lr);
+  /// Throws if all groups are empty.
   void check_has_parameters() const;
+  /// `group`, or an error if there is no such group.
   int64_t checked_group(int64_t group) const;
   /// The learning rate that `group` was made with.
   double initial_lr(int64_t group) const { return initial_lrs_[group]; }
+  /// What errors and saved states call this optimizer.
   std::string_view name() const { return name_; }
 
  private:
@@ -108,8 +117,10 @@ struct ParamGroup {
 template <class Options, class Base = Optimizer>
 class WithOptions : public Base {
  public:
+  /// One group of parameters.
   explicit WithOptions(const std::vector<Tensor>& params, const Options& options = {})
       : WithOptions(std::vector<ParamGroup<Options>>{{params, options}}) {}
+  /// Several: `{{encoder.parameters()}, {head.parameters(), {.lr = 0.1}}}`.
   explicit WithOptions(const std::vector<ParamGroup<Options>>& groups) : Base(Options::kName) {
     for (const auto& group : groups) add_param_group(group.params, group.options);
     this->check_has_parameters();
@@ -125,7 +136,9 @@ class WithOptions : public Base {
     options_.push_back(options);
   }
 
+  /// The options of `group`.
   const Options& options(int64_t group = 0) const { return options_[this->checked_group(group)]; }
+  /// Replaces all options of `group`, once they are checked.
   void set_options(Options options, int64_t group = 0) {
     check(options);
     options_[this->checked_group(group)] = options;

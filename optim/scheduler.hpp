@@ -38,6 +38,7 @@ class LRScheduler {
   void start();
   /// The rate that `group` had when the schedule was made.
   double base_lr(int64_t group) const;
+  /// The number of the optimizer's groups.
   int64_t group_count() const { return optimizer_->group_count(); }
 
  private:

@@ -16,6 +16,7 @@ struct Range {
   double highest = std::numeric_limits<double>::infinity();
   std::string_view in_words = "a number";
 };
+/// The ranges that most options have.
 inline constexpr Range kNotNegative{0, std::numeric_limits<double>::max(), "finite and at least 0"};
 inline constexpr Range kPositive{std::numeric_limits<double>::min(),
                                  std::numeric_limits<double>::max(), "finite and above 0"};

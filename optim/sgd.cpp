@@ -16,6 +16,9 @@ Optimizer::StateNames SGD::state_names(int64_t group) const {
   return {options(group).momentum != 0 ? "momentum_buffer" : ""};
 }
 
+// The first step with momentum is not dampened, whenever it comes.
+bool SGD::counts_steps(int64_t group) const { return options(group).momentum != 0; }
+
 kernels::UpdateRule SGD::rule(int64_t group, int64_t step) const {
   const SGDOptions& o = options(group);
   const kernels::SgdTerms<double> terms{

@@ -13,6 +13,7 @@ struct SGDOptions {
   bool nesterov = false;    ///< Needs momentum, and no dampening.
   bool maximize = false;
 
+  /// For WithOptions.
   static constexpr std::string_view kName = "SGD";
   void list(Settings& settings);
 };
@@ -24,6 +25,7 @@ class SGD final : public WithOptions<SGDOptions, Elementwise> {
 
  private:
   StateNames state_names(int64_t group) const override;
+  bool counts_steps(int64_t group) const override;
   kernels::UpdateRule rule(int64_t group, int64_t step) const override;
 };
 

@@ -25,6 +25,7 @@ class Checkpoint {
   /// Includes one more setting.
   void set(const std::string& name, std::string value) { settings_[name] = std::move(value); }
 
+  /// The state to save, and to restore.
   StateDict state_dict() const;
   /// Restores everything. If a setting differs or a part does not fit, throws an error that says
   /// how, and changes nothing.

@@ -23,6 +23,7 @@ class ConfusionMatrix {
   /// Counts samples. Throws if there is no such class.
   void add(int64_t actual, int64_t predicted, int64_t count = 1);
 
+  /// The number of classes.
   int64_t classes() const { return std::ssize(totals_); }
   /// The cells that are not zero, in row-major order.
   std::vector<Cell> cells() const;

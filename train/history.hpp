@@ -21,6 +21,7 @@ class History {
 
   /// The number of rows.
   int64_t size() const { return rows_; }
+  /// All columns.
   const Columns& columns() const { return columns_; }
   /// One column. Throws, and lists the names, if there is no such column.
   const std::vector<double>& operator[](std::string_view name) const;
@@ -29,6 +30,7 @@ class History {
   /// replaced in one piece.
   void write_csv(const std::filesystem::path& path) const;
 
+  /// The state to save, and to restore.
   StateDict state_dict() const;
   void load_state_dict(const StateDict& state);
 

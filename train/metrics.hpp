@@ -36,7 +36,9 @@ class Metrics {
   /// more than 5 classes, and the macro averages "precision", "recall" and "f1"; "mae", "rmse", and
   /// "r2" if there is one target per sample.
   Scores scores() const;
+  /// The options that it was made with.
   const MetricOptions& options() const { return options_; }
+  /// The confusion matrix of the batches so far.
   const ConfusionMatrix& confusion() const { return confusion_; }
 
   /// All that was counted, as plain numbers for another process.

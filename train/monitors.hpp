@@ -28,6 +28,7 @@ class EarlyStopping {
   /// Which call of step() brought it, counted from one; zero if none has.
   int64_t best_step() const { return best_step_; }
 
+  /// The state to save, and to restore.
   StateDict state_dict() const;
   void load_state_dict(const StateDict& state);
 
@@ -56,6 +57,7 @@ class BestModel {
   /// Which call of step() brought it, counted from one; zero if none has.
   int64_t best_step() const { return record_.best_step(); }
 
+  /// The state to save, and to restore.
   StateDict state_dict() const;
   void load_state_dict(const StateDict& state);
 

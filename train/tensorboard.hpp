@@ -22,6 +22,7 @@ class SummaryWriter {
   explicit SummaryWriter(const std::filesystem::path& folder,
                          const SummaryWriterOptions& options = {});
 
+  /// Adds a point to the curve `tag`.
   void add_scalar(std::string_view tag, double value, int64_t step);
   /// Counts the finite elements of `values` in 64 equal bins.
   void add_histogram(std::string_view tag, const Tensor& values, int64_t step);

@@ -87,6 +87,7 @@ class Trainer {
   /// Does one run, and leaves the model in eval mode. Returns a row per epoch: "epoch", "step",
   /// "lr", "seconds", the training "loss" and "accuracy", and the `validation` scores after "val_".
   History fit(data::DataLoader& training, data::DataLoader& validation);
+  /// The same without validation.
   History fit(data::DataLoader& training);
 
   /// Scores the model with this Trainer's step and metrics.

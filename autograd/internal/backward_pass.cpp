@@ -262,11 +262,13 @@ std::vector<Tensor> run_pass(std::string_view caller, const BackwardPass& pass,
   for (const Tensor& output : pass.outputs) {
     check(TensorImpl::current_edge(caller, output).node != nullptr,
           "{}: the tensor has no history; it was computed under NoGrad, or from tensors that do "
-          "not require a gradient",
+          "not require a gradient, such as a result of grad() without {{.create_graph = true}}",
           caller);
   }
   for (std::size_t i = 0; i < pass.inputs.size(); ++i) {
-    check(pass.inputs[i].requires_grad(), "{}: input {} does not require a gradient", caller, i);
+    check(pass.inputs[i].requires_grad(),
+          "{}: input {} does not require a gradient; call set_requires_grad() on it before forward",
+          caller, i);
   }
   const GradMode mode(pass.create_graph);
   SmallVector<Edge, 1> roots;  // They hold the graph, whatever a hook does to the outputs.

@@ -45,6 +45,10 @@ void check_options(std::string_view who, const HuberOptions& options) {
   check(options.delta > 0, "{}: delta is {}, but must be above 0", who, options.delta);
 }
 
+void check_options(std::string_view who, const SmoothL1Options& options) {
+  check(options.beta >= 0, "{}: beta is {}, but must be at least 0", who, options.beta);
+}
+
 void check_options(std::string_view who, const HingeOptions& options) {
   check_margin(who, options.margin);
 }

@@ -22,6 +22,7 @@ void check_signs(std::string_view op, const Tensor& target);
 
 /// Each throws, naming `who`, if an option is wrong whatever the input.
 void check_options(std::string_view who, const HuberOptions& options);
+void check_options(std::string_view who, const SmoothL1Options& options);
 void check_options(std::string_view who, const HingeOptions& options);
 void check_options(std::string_view who, const CrossEntropyOptions& options);
 void check_options(std::string_view who, const NLLOptions& options);

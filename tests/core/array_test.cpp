@@ -105,6 +105,10 @@ TEST_CASE("views share their storage and its version, and keep it alive") {
   CHECK(memory_stats().live == before);
 }
 
+// Otherwise max(x, 0.5) and sum(x, true) would reduce over an axis.
+static_assert(!std::is_convertible_v<double, Ints> && !std::is_convertible_v<bool, Ints>);
+static_assert(std::is_convertible_v<int, Ints> && std::is_convertible_v<std::size_t, Ints>);
+
 TEST_CASE("impossible shapes are refused") {
   check_error([] { Array::empty({2, -1}, DType::Float32); }, {"[2, -1]", "negative"});
   check_error([] { Array::empty({INT64_MAX, 0, 2}, DType::Float32); }, {"too many"});

@@ -64,6 +64,22 @@ TEST_CASE("a Sequential gives the same results when it fuses layers of one and t
               randn({2, 2, 4, 4, 4}));
 }
 
+TEST_CASE("a padding mode holds for one sample, for \"same\" with a stride, and in a Sequential") {
+  manual_seed(0);
+  const auto make = []() -> nn::Sequential {
+    return {nn::Conv2d(2, 3, 3, {.stride = 2, .padding = "same", .padding_mode = PadMode::Reflect}),
+            nn::ReLU(), nn::Upsample({.scale_factor = 2})};
+  };
+  nn::Sequential model = make();
+  auto& conv = model.at<nn::Conv2d>(0);
+  const Tensor x = randn({2, 2, 5, 6});
+  const Tensor y = conv2d(pad(x, {0, 1, 1, 1}, PadMode::Reflect), conv.weight, conv.bias, {2});
+  check_close(conv(x[0]), y[0]);
+  check_close(model(x), resize_nearest(relu(y), 6));
+  check_error([&] { conv(ones({5, 6})); }, {"conv2d", "[5, 6]"});
+  check_error([&] { conv(ones({1, 4, 5, 6})); }, {"conv2d", "[1, 4, 5, 6]"});
+}
+
 TEST_CASE("Unflatten takes an empty batch, and refuses sizes that do not fit") {
   CHECK(nn::Unflatten(1, {-1, 2})(ones({0, 6})).shape() == Shape{0, 3, 2});
   check_error([] { nn::Unflatten(1, {4, 2})(ones({2, 6})); }, {"Unflatten", "[4, 2]"});

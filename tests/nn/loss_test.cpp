@@ -97,6 +97,7 @@ TEST_CASE("each module, and its clone, is its function") {
   same(nn::MSELoss({.reduction = kNone}), mse_loss, x, y);
   same(nn::L1Loss({.reduction = kNone}), l1_loss, x, y);
   same(nn::HuberLoss({kNone, 0.1}), huber_loss, x, y);
+  same(nn::SmoothL1Loss({kNone, 0.1}), smooth_l1_loss, x, y);
   same(nn::KLDivLoss({kNone, true}), kl_div, x, y);
   same(nn::HingeLoss({2, kNone}), hinge_loss, x, signs);
   same(nn::HingeEmbeddingLoss({2, kNone}), hinge_embedding_loss, x, signs);
@@ -122,6 +123,7 @@ TEST_CASE("a bad option of a loss is an error at construction") {
               {"CrossEntropyLoss", "label_smoothing is 1.5"});
   check_error([] { nn::NLLLoss({.weight = ones({2, 2})}); }, {"NLLLoss", "[2, 2]"});
   check_error([] { nn::HuberLoss({.delta = 0}); }, {"HuberLoss", "delta"});
+  check_error([] { nn::SmoothL1Loss({.beta = -1}); }, {"SmoothL1Loss", "beta"});
   check_error([] { nn::HingeLoss({.margin = NAN}); }, {"HingeLoss", "margin"});
   check_error([] { nn::TripletMarginLoss({.p = -1}); }, {"TripletMarginLoss", "p is -1"});
   check_error([] { nn::CTCLoss({.blank = -1}); }, {"CTCLoss", "blank"});

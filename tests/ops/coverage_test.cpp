@@ -89,8 +89,8 @@ TEST_CASE("every op is compared with PyTorch") {
   for (const auto& family : peer_families()) {
     for (const auto& op : family.second) covered.insert(op.first.substr(0, op.first.find('/')));
   }
-  const Names random{"bernoulli", "dropout", "multinomial", "rand",
-                     "randint",   "randn",   "randperm",    "truncated_normal"};
+  const Names random{"bernoulli",  "dropout", "multinomial", "rand",     "rand_like",
+                     "randn_like", "randint", "randn",       "randperm", "truncated_normal"};
   Names exempt{"empty", "from_blob", "tensor"};  // They compute nothing.
   exempt.insert(random.begin(), random.end());
   exempt.insert({"from_pixels", "non_max_suppression"});  // PyTorch has neither.

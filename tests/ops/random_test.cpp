@@ -88,6 +88,14 @@ TEST_CASE("integers and classes come as often as they should") {
   check_frequencies(tensor(orders), std::vector(6, 1.0 / 6));
 }
 
+TEST_CASE("rand_like and randn_like draw in their argument's shape and dtype") {
+  const Tensor x = zeros({3, 5}, DType::Float64);
+  Generator a(7);
+  Generator b(7);
+  CHECK(identical(rand_like(x, &a), rand({3, 5}, {&b, DType::Float64})));
+  CHECK(identical(randn_like(x, &a), randn({3, 5}, {&b, DType::Float64})));
+}
+
 TEST_CASE("a seed decides every draw, on any number of threads") {
   const auto draw_all = [](Generator* generator) {
     constexpr int64_t kMany = 70000;

@@ -136,6 +136,21 @@ TEST_CASE("groups can be added and changed") {
   CHECK(cycle.get_last_lr() == std::vector<double>{1, 2});
 }
 
+TEST_CASE("momentum that is turned on later starts undampened, also across a save") {
+  const Tensor a = with_grad(zeros({1}), ones({1}));
+  const Tensor b = with_grad(tensor({-1.0F}), ones({1}));
+  SGD unbroken({a}, {.lr = 1});
+  unbroken.step();
+  unbroken.set_options({.lr = 1, .momentum = 0.5, .dampening = 0.75});
+  SGD resumed({b});
+  resumed.load_state_dict(unbroken.state_dict());
+  for (const double from_pytorch : {-2.0, -2.75}) {
+    unbroken.step();
+    resumed.step();
+    check_values(concat({a, b}), {from_pytorch, from_pytorch});
+  }
+}
+
 TEST_CASE("bad options of optimizers and schedules are errors at construction") {
   const Tensor w = ones({2}).set_requires_grad();
   check_error([&] { SGD({w}, {.lr = -1}); }, {"SGD", "lr is -1", "at least 0"});

@@ -28,6 +28,10 @@ void add_creation(OpTable& table) {
   static std::array<uint8_t, 8> bytes{1, 2, 3, 4, 5, 6, 7, 8};
   add_made(table, "tensor", [] { return tensor({1, 2, 3, 4}, {-1, 2}); }, {2, 2}, {1, 2, 3, 4});
   add_made(table, "tensor", [] { return tensor(std::vector{true, false}); }, {2}, {1, 0});
+  add_made(table, "tensor", [] { return tensor(std::array{1.5F, 2.0F}, {2, 1}); }, {2, 1},
+           {1.5, 2});
+  add_made(table, "tensor", [] { return tensor(2.5F); }, {}, {2.5});
+  add_made(table, "tensor", [] { return tensor<float>({2}); }, {1}, {2});
   add_made(table, "from_blob", [] { return from_blob(bytes.data(), {1, 3}); }, {1, 3}, {1, 2, 3});
   add_made(table, "from_pixels", [] { return from_pixels(bytes, 2, 1); }, {2, 1, 3},
            {1, 2, 3, 5, 6, 7});
@@ -79,6 +83,9 @@ void add_creation(OpTable& table) {
 void add_random(OpTable& table) {
   add_made(table, "rand", [] { return cast(rand({3}), DType::Int32); }, {3}, {0, 0, 0});
   add_made(table, "randn", [] { return randn({0, 2}); }, {0, 2}, {});
+  add_made(table, "rand_like", [] { return cast(rand_like(ones({2})), DType::Int32); }, {2},
+           {0, 0});
+  add_made(table, "randn_like", [] { return randn_like(ones({0, 2})); }, {0, 2}, {});
   add_made(table, "truncated_normal",
            [] { return cast(truncated_normal({2}, 4.1, 4.9), DType::Int32); }, {2}, {4, 4});
   add_made(table, "randint", [] { return randint(-3, -2, {2}); }, {2}, {-3, -3});
@@ -89,6 +96,8 @@ void add_random(OpTable& table) {
 
   table.add_error("rand", [] { rand({1}, {.dtype = DType::Int32}); }, {"int32"});
   table.add_error("randn", [] { randn({-1}); }, {"[-1]"});
+  table.add_error("rand_like", [] { rand_like(arange(2)); }, {"int64"});
+  table.add_error("randn_like", [] { randn_like(arange(2)); }, {"int64"});
   table.add_error("truncated_normal", [] { truncated_normal({1}, 1, 1); }, {"empty"});
   table.add_error("truncated_normal", [] { truncated_normal({1}, 50, 60); }, {"within 35"});
   table.add_error("randint", [] { randint(0, 257, {1}, {.dtype = DType::UInt8}); },

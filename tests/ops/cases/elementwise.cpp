@@ -120,6 +120,7 @@ void add_activation_rows(OpTable& table) {
            -5, 5},
           {"hardswish", hardswish, [](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); },
            -5, 5},
+          {"logsigmoid", logsigmoid, [](double x) { return -std::log(1 + std::exp(-x)); }},
           {"softplus", [](In x) { return softplus(x, 2, 3); },
            [](double x) { return x > 1.5 ? x : std::log1p(std::exp(2 * x)) / 2; }},
       });
@@ -138,9 +139,29 @@ void add_activation_rows(OpTable& table) {
   table.add_error("gelu", [] { gelu(ones({2}), "fast"); }, {"fast", "tanh"});
   table.add_error("clipped_relu", [] { clipped_relu(ones({2}), -1); }, {"-1"});
   table.add_error("softplus", [] { softplus(ones({2}), 0); }, {"beta"});
+  table.add_error("logsigmoid", [] { logsigmoid(arange(2)); }, {"int64"});
 }
 
 void add_binary_rows(OpTable& table) {
+  table.add({"lerp",
+             "a weight per row",
+             {{3, 4}, {4}, {3, 1}},
+             [](const Inputs& in) { return lerp(in[0], in[1], in[2]); },
+             [](const Refs& in) {
+               return elementwise(in, [](const auto& v) { return std::lerp(v[0], v[1], v[2]); });
+             }});
+  for (const double weight : {0.25, 0.75}) {
+    table.add_binary(
+        "lerp", [=](const Operand& a, const Operand& b) { return lerp(a, b, weight); },
+        [=](double a, double b) { return std::lerp(a, b, weight); });
+  }
+  table.add_error("lerp", [] { lerp(ones({2}), ones({2}), ones({3})); }, {"[2]", "[3]"});
+  table.add_binary(
+      "min", [](const Tensor& a, const Tensor& b) { return min(a, b); },
+      [](double a, double b) { return std::min(a, b); });
+  table.add_binary(
+      "max", [](const Tensor& a, const Tensor& b) { return max(a, b); },
+      [](double a, double b) { return std::max(a, b); });
   using Op = const Operand&;
   const std::initializer_list<BinaryRow> rows{
       {"add", add, [](double a, double b) { return a + b; }},

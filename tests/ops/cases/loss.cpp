@@ -57,6 +57,20 @@ void add_elementwise_rows(OpTable& table) {
         const double d = std::abs(v[0] - v[1]);
         return d < 1.5 ? d * d / 2 : 1.5 * (d - 0.75);
       });
+  for (const double beta : {0.0, 1.5}) {
+    add_elementwise(
+        table, "smooth_l1_loss", {shape, shape},
+        [=](const Inputs& in, Reduction r) { return smooth_l1_loss(in[0], in[1], {r, beta}); },
+        [=](const Values& v) {
+          const double d = std::abs(v[0] - v[1]);
+          return d < beta ? d * d / (2 * beta) : d - beta / 2;
+        });
+  }
+  table.add_error("binary_cross_entropy", [] { binary_cross_entropy(full({1}, 3.0), ones({1})); },
+                  {"holds 3", "binary_cross_entropy_with_logits"});
+  table.add_error("cross_entropy",
+                  [] { cross_entropy(ones({2, 3, 4}), ones({2, 1, 4}, DType::Int64)); },
+                  {"must be [2, 4]"});
   add_elementwise(
       table, "binary_cross_entropy",
       {between(0.1, 0.9, shape), between(0.1, 0.9, shape), between(0, 2, {19})},

@@ -6,6 +6,8 @@ namespace {
 const PeerFamily family("composed", [](PeerOps& ops) {
   ops["add_n"] = [](const Args& a) { return add_n(a.all); };
   ops["scaled_add"] = [](const Args& a) { return scaled_add(0.3, a[0], -2, a[1]); };
+  ops["lerp"] = [](const Args& a) { return lerp(a[0], a[1], a[2]); };
+  ops["logsigmoid"] = [](const Args& a) { return logsigmoid(a[0]); };
   ops["squared_difference"] = [](const Args& a) { return squared_difference(a[0], a[1]); };
   ops["clipped_relu"] = [](const Args& a) { return clipped_relu(a[0], 1.5); };
   ops["step"] = [](const Args& a) { return step(a[0], 0.25); };

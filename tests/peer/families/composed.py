@@ -71,6 +71,20 @@ def pools(rank: int) -> list[Op]:
 OPS = [
     op("add_n", lambda a, b, c: a + b + c, lambda d: d.operands(3)),
     op("scaled_add", lambda a, b: 0.3 * a + -2 * b, Draw.operands),
+    op(
+        "lerp",
+        torch.lerp,
+        lambda d: [d.tensor(s := d.shape()), d.tensor(s), d.tensor(s)],
+        values=MODERATE,
+    ),
+    op(
+        "logsigmoid",
+        F.logsigmoid,
+        lambda d: [d.tensor()],
+        compare=Compare.EACH,
+        signed_zeros=False,
+        gradients=FINITE,
+    ),
     op("squared_difference", lambda a, b: (a - b) ** 2, Draw.operands, values=MODERATE),
     op("clipped_relu", lambda x: F.hardtanh(x, 0, 1.5), lambda d: [d.tensor()], gradients=FINITE),
     op(

@@ -1,3 +1,4 @@
+#include <map>
 #include <spool/nn/nn.hpp>
 #include <sstream>
 
@@ -78,7 +79,12 @@ template <int kAxes>
 void add_with_axes(PeerOps& ops) {
   const std::string d = std::to_string(kAxes) + "d";
   ops["Conv" + d] = [](const Args& a) {
-    const nn::ConvOptions options{a.ints(5), a.ints(6), a.ints(7), a.integer(8), a.flag(9)};
+    const std::map<std::string, PadMode> modes{{"zeros", PadMode::Constant},
+                                               {"reflect", PadMode::Reflect},
+                                               {"replicate", PadMode::Replicate},
+                                               {"circular", PadMode::Circular}};
+    const nn::ConvOptions options{a.ints(5),    a.ints(6), a.ints(7),
+                                  a.integer(8), a.flag(9), modes.at(a.text(10))};
     return run(nn::Conv<kAxes>(a.integer(2), a.integer(3), a.ints(4), options), a);
   };
   ops["ConvTranspose" + d] = [](const Args& a) {

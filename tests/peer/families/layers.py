@@ -85,7 +85,8 @@ def convolution(axes: int, transposed: bool) -> Settings:
         shared = [signal(d, axes, inputs, 3), inputs, outputs, kernel, stride, padding]
         if transposed:
             return [*shared, [d.integer(0, s - 1) for s in stride], groups, d.flag(), dilation]
-        return [*shared, dilation, groups, d.flag()]
+        mode = d.choice("zeros", "reflect", "replicate", "circular")
+        return [*shared, dilation, groups, d.flag(), mode]
 
     return settings
 

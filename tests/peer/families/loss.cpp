@@ -16,6 +16,9 @@ const PeerFamily family("loss", [](PeerOps& ops) {
   ops["huber_loss"] = [](const Args& a) {
     return huber_loss(a[0], a[1], {reduction(a), a.real(2)});
   };
+  ops["smooth_l1_loss"] = [](const Args& a) {
+    return smooth_l1_loss(a[0], a[1], {reduction(a), a.real(2)});
+  };
   ops["binary_cross_entropy"] = [](const Args& a) {
     return binary_cross_entropy(a[0], a[1], {a[2], reduction(a)});
   };

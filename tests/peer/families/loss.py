@@ -124,6 +124,11 @@ OPS = [
         lambda x, y, delta, **k: F.huber_loss(x, y, delta=delta, **k),
         lambda d: [*pair(d), d.choice(1.0, 0.5, 2.5)],
     ),
+    loss(
+        "smooth_l1_loss",
+        lambda x, y, beta, **k: F.smooth_l1_loss(x, y, beta=beta, **k),
+        lambda d: [*pair(d), d.choice(1.0, 0.0, 2.5)],
+    ),
     loss("binary_cross_entropy", F.binary_cross_entropy, probabilities, values=BOUNDED),
     loss("binary_cross_entropy_with_logits", bce_with_logits, logits, values=FINITE),
     loss(
