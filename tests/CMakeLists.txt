@@ -40,6 +40,7 @@ foreach(source IN LISTS sources)
     ENVIRONMENT OMP_WAIT_POLICY=passive)
 endforeach()
 
+add_subdirectory(docs)
 add_subdirectory(fuzz)
 add_subdirectory(train/ranks)
 add_subdirectory(package)

@@ -1,0 +1,98 @@
+# Compiles the C++ blocks of the manual, and runs those that are programs. CONTRIBUTING.md has the
+# rules.
+
+# Leaves an unchanged file alone, so that an edit to the prose of another page compiles nothing.
+function(write_source name text)
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/${name}.new" "${text}")
+  file(COPY_FILE "${CMAKE_CURRENT_BINARY_DIR}/${name}.new" "${CMAKE_CURRENT_BINARY_DIR}/${name}"
+       ONLY_IF_DIFFERENT)
+endfunction()
+
+function(compile_quickly target)
+  spool_enable_warnings(${target})
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE spool::spool $<TARGET_NAME_IF_EXISTS:spool::onnx>)
+endfunction()
+
+# `after` is the rest of the page, which says what the program prints.
+function(add_program name code after)
+  if(NOT after MATCHES "<!-- prints: ([^\n]*) -->")
+    message(FATAL_ERROR "The program of the page '${name}' needs a <!-- prints: REGEX --> after it")
+  endif()
+  set(expected "${CMAKE_MATCH_1}")
+  write_source(${name}.cpp "${code}")
+  add_executable(spool_docs_${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+  compile_quickly(spool_docs_${name})
+  add_dependencies(spool_docs spool_docs_${name})
+  add_test(NAME docs/${name} COMMAND spool_docs_${name})
+  set_tests_properties(docs/${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${expected}" ENVIRONMENT OMP_WAIT_POLICY=passive)
+endfunction()
+
+# Appends a block that is no program to `fragments`, in a namespace of its page's.
+function(add_fragment name line origin code)
+  string(REGEX MATCHALL "#include <[^>]*>" includes "${code}")
+  list(JOIN includes "\n" includes)
+  string(REGEX REPLACE "#include <[^>]*>" "" code "${code}")
+  if(code MATCHES "^\n*(struct |class |///)")
+    set(code "${origin}${code}")
+  else()
+    set(code "void line_${line}() {\n${origin}${code}}\n")
+  endif()
+  set(fragments "${fragments}${includes}\nnamespace manual::${name}_page {\n${code}}\n" PARENT_SCOPE)
+endfunction()
+
+function(add_page page)
+  get_filename_component(name "${page}" NAME_WE)
+  string(TOLOWER "${name}" name)
+  file(READ "${page}" rest)
+  set(line 1)
+  set(program "")
+  while(rest MATCHES "```cpp\n(([^`]|`[^`])*)```(.*)")
+    set(code "${CMAKE_MATCH_1}")
+    set(after "${CMAKE_MATCH_3}")
+    string(FIND "${rest}" "```cpp\n" start)
+    string(SUBSTRING "${rest}" 0 ${start} prose)
+    string(REGEX REPLACE "[^\n]" "" breaks "${prose}\n")
+    string(LENGTH "${breaks}" count)
+    math(EXPR line "${line} + ${count}")
+    set(origin "#line ${line} \"${page}\"\n")
+
+    if(code MATCHES "onnx" AND NOT TARGET spool::onnx)
+      # That component is not built.
+    elseif(code MATCHES "int main\\(" OR NOT program STREQUAL "")
+      string(APPEND program "${origin}${code}")
+      if(code MATCHES "\n}\n$")
+        add_program(${name} "${program}" "${after}")
+        set(program "")
+      endif()
+    else()
+      add_fragment(${name} ${line} "${origin}" "${code}")
+    endif()
+
+    string(REGEX REPLACE "[^\n]" "" breaks "${code}")
+    string(LENGTH "${breaks}" count)
+    math(EXPR line "${line} + ${count}")
+    set(rest "${after}")
+  endwhile()
+  if(NOT program STREQUAL "")
+    message(FATAL_ERROR "The program in ${page} has no closing brace")
+  endif()
+  set(fragments "${fragments}" PARENT_SCOPE)
+endfunction()
+
+# Fragments are never linked, so the names in given.hpp need no definitions.
+add_library(spool_docs OBJECT "${CMAKE_CURRENT_BINARY_DIR}/fragments.cpp")
+compile_quickly(spool_docs)
+target_compile_options(spool_docs PRIVATE -Wno-unused -Wno-unused-parameter)
+target_include_directories(spool_docs PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(spool_docs PRIVATE Eigen3::Eigen fmt::fmt)
+
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")
+list(APPEND pages "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/CONTRIBUTING.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+set(fragments "#include \"docs/given.hpp\"\n")
+foreach(page IN LISTS pages)
+  add_page("${page}")
+endforeach()
+write_source(fragments.cpp "${fragments}")
