@@ -43,6 +43,7 @@ class Table final : public Dataset {
   std::vector<std::string> class_names() const override;
   bool is_thread_safe() const override { return true; }
 
+  /// How its cells became numbers.
   const TableEncoding& encoding() const;
   /// The line of the file on which the sample at `index` starts, counted from one.
   int64_t line(int64_t index) const;

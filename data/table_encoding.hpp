@@ -17,6 +17,7 @@ struct ColumnEncoding {
   double std = 1;
   bool has_missing = false;  ///< If so, a second feature is 1 where the number is missing.
 
+  /// Whether it holds categories rather than numbers.
   bool is_text() const { return !categories.empty(); }
   /// How many features the column becomes.
   int64_t width() const { return is_text() ? std::ssize(categories) : (has_missing ? 2 : 1); }

@@ -37,6 +37,7 @@ class Vocabulary {
   /// A uint8 vector, to be saved with a model as one of its buffers.
   Tensor to_tensor() const;
 
+  /// The number of tokens.
   int64_t size() const { return std::ssize(tokens_); }
   /// Each token, by id.
   const std::vector<std::string>& tokens() const { return tokens_; }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <spool/core/internal/check.hpp>
 #include <spool/ops/binary.hpp>
 #include <spool/optim/clip.hpp>
@@ -32,6 +33,18 @@ Tally backward(const StepFunction& step, std::span<const data::Batch> batches,
     tally += Tally::of(result, batch, metric_options(options));
   }
   return tally;
+}
+
+// An optimizer of something else, such as a learned input, is fine as long as the loss reaches it.
+void check_trains(const optim::Optimizer& optimizer, const nn::Module& model) {
+  const std::vector<Tensor> own = model.parameters();
+  const auto takes_part = [&](const Tensor& parameter) {
+    return parameter.grad().defined() ||
+           std::ranges::any_of(own, [&](const Tensor& each) { return each.is_same(parameter); });
+  };
+  check(std::ranges::any_of(optimizer.parameters(), takes_part),
+        "Trainer: the optimizer has none of the model's parameters, and the loss depends on none "
+        "of those that it has; make it from model.parameters()");
 }
 
 void clip(const optim::Optimizer& optimizer, const TrainerOptions& options) {
@@ -134,6 +147,7 @@ void Trainer::take_step(Run& run, std::span<const data::Batch> batches) {
       first = tally;
       run.require_finite("the loss", tally.loss(), run.step + 1);
     }
+    if (run.step == 0) check_trains(*optimizer_, *model_);
     clip(*optimizer_, options_);
     return Operand(tally.loss());
   });

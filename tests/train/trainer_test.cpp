@@ -154,6 +154,8 @@ TEST_CASE("options that make no sense are refused") {
               {"no 'val_acc'", "val_accuracy"});
   check_error([&] { Trainer(toy.model, toy.adam, {.monitor = "val_f1"}).fit(toy.training); },
               {"needs a validation loader"});
+  Toy other;
+  check_error([&] { Trainer(toy.model, other.adam).fit(toy.training); }, {"none of the model's"});
   data::DataLoader none(quadrants(3), {.batch_size = 4, .drop_last = true});
   check_error([&] { Trainer(toy.model, toy.adam).fit(none); }, {"no batches"});
 }
