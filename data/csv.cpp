@@ -109,7 +109,11 @@ Table read_csv_like(const TableEncoding& encoding, const fs::path& path, const C
   std::vector<std::string> wanted;
   wanted.reserve(encoding.columns.size());
   for (const ColumnEncoding& column : encoding.columns) wanted.push_back(column.name);
-  return open_table(path, format, wanted, [&](const CsvFile& /*file*/) { return encoding; });
+  return open_table(path, format, wanted, [&](const CsvFile& file) {
+    // Where the first file had 1.234,5, a lone 1.234 is not to be guessed at.
+    if (encoding.decimal == ',' && !format.decimal) file.decimal_vote().require_certain();
+    return encoding;
+  });
 }
 
 }  // namespace spool::data

@@ -67,7 +67,7 @@ std::vector<std::string> TableEncoding::feature_names() const {
 }
 
 Tensor TableEncoding::to_tensor() const {
-  std::vector<std::string> strings{kSignature, case_sensitive ? "1" : "0"};
+  std::vector<std::string> strings{kSignature, case_sensitive ? "1" : "0", std::string(1, decimal)};
   for (const ColumnEncoding& column : columns) append(strings, "input", column);
   if (target) append(strings, "target", *target);
   return pack_strings(strings);
@@ -77,7 +77,8 @@ TableEncoding TableEncoding::from_tensor(const Tensor& saved) {
   const std::vector<std::string> strings = unpack_strings(saved);
   Reader reader{strings};
   check(reader.text() == kSignature, kDamaged);
-  TableEncoding encoding{.columns = {}, .case_sensitive = reader.number() != 0};
+  TableEncoding encoding{
+      .columns = {}, .case_sensitive = reader.number() != 0, .decimal = reader.text()[0]};
   while (!reader.rest.empty()) {
     if (reader.text() == "target") {
       encoding.target = reader.column();

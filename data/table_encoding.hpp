@@ -29,6 +29,7 @@ struct TableEncoding {
   std::vector<ColumnEncoding> columns;  ///< Those of the inputs, in order.
   std::optional<ColumnEncoding> target = {};
   bool case_sensitive = false;  ///< As in CsvOptions.
+  char decimal = '.';           ///< The first file's decimal mark.
 
   /// The length of an input.
   int64_t width() const;

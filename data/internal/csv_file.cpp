@@ -2,7 +2,6 @@
 #include <spool/core/internal/log.hpp>
 #include <spool/data/internal/cells.hpp>
 #include <spool/data/internal/csv_file.hpp>
-#include <spool/data/internal/csv_layout.hpp>
 #include <spool/data/internal/unicode.hpp>
 
 namespace spool::data {
@@ -132,7 +131,6 @@ void CsvFile::check_width(const Row& row) const {
 }
 
 void CsvFile::find_rows() {
-  DecimalVote vote;
   Summaries summaries;
   scan(start_, delimiter_, kChunk, [&](const Row& row) {
     if (header_ && row.cells == header_->cells) {  // It comes again where files were joined.
@@ -140,7 +138,7 @@ void CsvFile::find_rows() {
       return true;
     }
     check_width(row);
-    vote.add(row);
+    vote_.add(row);
     ++rows_;
     summaries.add(row);
     return true;
@@ -152,7 +150,7 @@ void CsvFile::find_rows() {
     skipped_.insert(std::ranges::upper_bound(skipped_, place.offset), place.offset);
   }
   check(rows_ > 0, "it has no rows of data");
-  decimal_ = format_.decimal ? *format_.decimal : vote.result(delimiter_);
+  decimal_ = format_.decimal ? *format_.decimal : vote_.result(delimiter_);
 }
 
 void CsvFile::for_each_row(FunctionRef<void(const Row&)> visit) const {

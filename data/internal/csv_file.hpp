@@ -1,7 +1,7 @@
 #pragma once
 
 #include <spool/data/csv.hpp>
-#include <spool/data/internal/csv_rows.hpp>
+#include <spool/data/internal/csv_layout.hpp>
 #include <spool/data/internal/input_file.hpp>
 #include <unordered_map>
 
@@ -24,6 +24,7 @@ class CsvFile {
   /// The number of rows of data.
   int64_t rows() const { return rows_; }
   char decimal() const { return decimal_; }
+  const DecimalVote& decimal_vote() const { return vote_; }
 
   /// Visits the rows of data in order.
   void for_each_row(FunctionRef<void(const Row&)> visit) const;
@@ -47,6 +48,7 @@ class CsvFile {
   RowPlace start_;
   char delimiter_ = ',';
   char decimal_ = '.';
+  DecimalVote vote_;
   int64_t rows_ = 0;
   std::optional<Row> header_;
   std::vector<std::string> names_;

@@ -116,13 +116,17 @@ void DecimalVote::add(const Row& row) {
   }
 }
 
+void DecimalVote::require_certain() const {
+  check(for_point_ != 0 || doubtful_.empty(),
+        "{} on line {} may have decimals or thousands; say whether the decimal mark is '.' or ','",
+        shown(doubtful_), line_);
+}
+
 char DecimalVote::result(char delimiter) const {
   // Programs that write a decimal comma put semicolons between cells.
   const bool is_usual =
       delimiter == ',' || (delimiter != ';' && doubtful_.find(',') == std::string::npos);
-  check(for_point_ != 0 || doubtful_.empty() || is_usual,
-        "{} on line {} may have decimals or thousands; say whether the decimal mark is '.' or ','",
-        shown(doubtful_), line_);
+  if (!is_usual) require_certain();
   return for_point_ < 0 ? ',' : '.';
 }
 

@@ -32,7 +32,9 @@ class Summaries {
 class DecimalVote {
  public:
   void add(const Row& row);
-  /// The decimal mark. Throws if it matters and nothing tells.
+  /// Throws if the mark matters and no cell tells it.
+  void require_certain() const;
+  /// The decimal mark. Throws likewise, unless the `delimiter` tells.
   char result(char delimiter) const;
 
  private:

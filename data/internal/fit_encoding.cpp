@@ -140,7 +140,8 @@ TableEncoding fit_encoding(const CsvFile& file, const CsvOptions& options) {
                 [&](const Row& row) { return !is_missing_number(row.cells[*target]); });
   }
 
-  TableEncoding encoding{.columns = {}, .case_sensitive = options.case_sensitive};
+  TableEncoding encoding{
+      .columns = {}, .case_sensitive = options.case_sensitive, .decimal = file.decimal()};
   if (target) {
     encoding.target =
         encode_target(surveys.back(), categorical.contains(*target) ? true : options.classify);

@@ -182,6 +182,16 @@ TEST_CASE("a saved encoding reads a second file as it did the first") {
   check_error([] { data::TableEncoding::from_tensor(data::pack_strings({"x"})); }, {"no saved"});
 }
 
+TEST_CASE("after a file with decimal commas, a lone point is not guessed at") {
+  const auto encoding =
+      data::TableEncoding::from_tensor(table_of("x\tlabel\n1\t1.234,5\n").encoding().to_tensor());
+  const TempFolder folder;
+  write_file(folder / "new.tsv", "x\tlabel\n1\t1.250\n");
+  check_error([&] { data::read_csv_like(encoding, folder / "new.tsv"); }, {"decimal mark"});
+  check_values(all_of(data::read_csv_like(encoding, folder / "new.tsv", {.decimal = ','})).target,
+               {1250});
+}
+
 TEST_CASE("a table that is not kept in memory serves shuffled rows from its file") {
   std::string text = "x,note,label\r\n";
   for (int i = 0; i < 9000; ++i)
