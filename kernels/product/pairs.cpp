@@ -47,11 +47,12 @@ Array paired(const Array& x, int64_t axis, Workspace& workspace) {
 }
 
 #ifdef __x86_64__
+namespace {
+
 // Highway 1.0 has no such conversion.
-[[gnu::target("avx512f,avx512bw,avx512bf16")]] static void pair_with_avx512(Plane to, Plane low,
-                                                                            const float* high,
-                                                                            int64_t rows,
-                                                                            int64_t cols) {
+[[gnu::target("avx512f,avx512bw,avx512bf16")]] void pair_with_avx512(Plane to, Plane low,
+                                                                     const float* high,
+                                                                     int64_t rows, int64_t cols) {
   const __m512i interleave =
       _mm512_set_epi16(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24, 8,  //
                        23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
@@ -68,6 +69,8 @@ Array paired(const Array& x, int64_t axis, Workspace& workspace) {
     }
   }
 }
+
+}  // namespace
 
 void pair_plane(const Plane& to, const Plane& low, const float* high, int64_t rows, int64_t cols) {
   pair_with_avx512(to, low, high, rows, cols);
