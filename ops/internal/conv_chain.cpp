@@ -112,10 +112,10 @@ class Chain final : public Function {
   Array propagate(std::size_t i, const Array& grad, kernels::ChannelSums& sums, Tensors& result) {
     const Link& link = links_[i];
     Normalization::Gradients norm;
-    if (link.norm) norm = link.normalization.backward(std::move(sums));
+    if (link.norm) norm = link.normalization.backward(std::exchange(sums, kernels::ChannelSums()));
     const auto want = [&](Parameter parameter, const Tensor& computed = {}) {
       const std::size_t at = slot(i, parameter);
-      saved(at);  // Refuses a parameter that has changed.
+      if (parameter >= kNormWeight) saved(at);  // Refuses one that has changed.
       if (!needs_grad(at)) return Array();
       result[at] = computed.defined() ? cast(computed, input_dtype(at))
                                       : empty(input_shape(at), input_dtype(at));
@@ -125,8 +125,9 @@ class Chain final : public Function {
     want(kNormBias, norm.bias);
 
     kernels::Convolution conv = convolution(i);
-    conv.x = i > 0 ? result_of(i - 1) : saved(kX).array();
-    conv.weight = saved(slot(i, kWeight)).array();
+    // What no gradient needs may have been changed in place, as in `x += frozen(x)`.
+    if (i > 0 || needs_grad(slot(i, kWeight)))
+      conv.x = i > 0 ? result_of(i - 1) : saved(kX).array();
     conv.y = result_of(i);
     conv.positions = array_or_none(saved(slot(links_.size()) + 2 * i + 1));
     kernels::ConvGradients grads{.y = grad,
@@ -134,6 +135,7 @@ class Chain final : public Function {
                                  .weight = want(kWeight),
                                  .bias = want(kBias)};
     if (needs_grad_before(i)) {
+      conv.weight = saved(slot(i, kWeight)).array();
       const bool is_spare = i + 1 < links_.size() && grad.shape() == link.geometry.x;
       grads.x = is_spare ? grad : empty_images(link.geometry.x, grad.dtype());
       if (i > 0) grads.before = &sums;

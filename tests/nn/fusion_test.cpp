@@ -136,6 +136,23 @@ TEST_CASE("a chain has second derivatives, and can be checkpointed") {
   }
 }
 
+TEST_CASE("a frozen chain's input may be changed in place") {
+  nn::Sequential model(nn::Conv2d(2, 2, 1), nn::BatchNorm2d(2));
+  const Tensor leaf = randn({2, 2, 3, 3}).set_requires_grad();
+  const auto gradient = [&](nn::Layer& layer) {
+    const Tensor x = 2 * leaf;
+    x += layer(x);
+    leaf.set_grad({});
+    sum(square(x)).backward();
+    return leaf.grad();
+  };
+  model.set_requires_grad(false);
+  nn::Sequential plain = unfused(model);
+  check_close(gradient(model), gradient(plain));
+  model.set_requires_grad(true);
+  check_error([&] { gradient(model); }, {"changed in place"});
+}
+
 TEST_CASE("a chain keeps half of what its layers would") {
   nn::Sequential model;
   for (int i = 0; i < 8; ++i) {
