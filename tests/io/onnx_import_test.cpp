@@ -114,6 +114,37 @@ TEST_CASE("a Relu is fused only if nothing else needs its input") {
   check_values(outputs[1], {4, 0});
 }
 
+TEST_CASE("a pooling's positions may be used before its values") {
+  Graph graph = graph_of({{"MaxPool", {"x"}, {"a", "b"}, {{"kernel_shape", List{2}}}},
+                          {"Neg", {"b"}, {"z"}},
+                          {"Relu", {"a"}, {"y"}}});
+  graph.outputs.push_back({"z", DType::Int64});
+  const std::vector<Tensor> outputs = imported(graph).run({tensor<float>({-2, -1, 3}, {1, 1, 3})});
+  check_values(outputs[0], {0, 3});
+  check_values(outputs[1], {-1, -2});
+}
+
+TEST_CASE("a file without initializers has its weights in Constant nodes") {
+  std::vector<Node> nodes{{"Constant", {}, {"w"}, {{"value", ones({2, 2})}}},
+                          {"MatMul", {"x", "w"}, {"y"}}};
+  CHECK(names_of(imported(graph_of(nodes)).named_parameters()) == "w");
+  CHECK(imported(graph_of(nodes, {{"other", ones({})}})).parameters().empty());
+  nodes.push_back({"Constant", {}, {""}, {{"value_int", 1}}});
+  check_error([&] { imported(graph_of(nodes)); }, {"Constant node has no name"});
+}
+
+TEST_CASE("Resize picks the nearest inputs that ONNX Runtime does") {
+  const std::vector<Weight> scales{{"scales", tensor<float>({0.6})}};
+  const Node node{"Resize",
+                  {"x", "", "scales"},
+                  {"y"},
+                  {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}}};
+  const Tensor x = arange(10, DType::Float32);
+  check_values(imported(graph_of({node}, scales))(x), {0, 1, 3, 5, 6, 8});
+  check_values(imported(graph_of({{"Resize", {"x", "scales"}, {"y"}}}, scales, 10))(x),
+               {0, 2, 4, 5, 7, 9});
+}
+
 TEST_CASE("values are freed at their last use") {
   std::vector<Node> chain{{"Identity", {"x"}, {"0"}},
                           {"Identity", {"50"}, {"y"}}};  // Out of order.

@@ -68,11 +68,13 @@ Tensor whole_positions(Tensor positions, const Shape& padded, const Dims& before
 Kernel map_max_pool(Setup& node) {
   const WindowAttributes attributes(node);
   const bool wants_positions = node.wants(1);
-  node.join = [=](ConvChain& chain, In /*in*/) {
-    const Windows w = attributes.over(chain.shape());
-    return !wants_positions && has_plain_padding(w) &&
-           chain.add_max_pool(w.rank(), w.kernel, {w.stride, w.before, w.dilation, overhangs(w)});
-  };
+  if (!wants_positions) {
+    node.join = [=](ConvChain& chain, In /*in*/) {
+      const Windows w = attributes.over(chain.shape());
+      return has_plain_padding(w) &&
+             chain.add_max_pool(w.rank(), w.kernel, {w.stride, w.before, w.dilation, overhangs(w)});
+    };
+  }
   return [=, column_major = node.flag("storage_order")](In in) -> Tensors {
     const Windows w = attributes.over(in[0].shape());
     Tensor x = in[0];

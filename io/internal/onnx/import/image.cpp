@@ -5,7 +5,7 @@ namespace spool::io::onnx {
 namespace {
 
 enum class Mode : std::uint8_t { Nearest, Linear, Cubic };
-enum class Rounding : std::uint8_t { HalfDown, HalfUp, Down, Up };
+enum class Rounding : std::uint8_t { HalfDown, HalfUp, Down, Up, UpIfShrinking };
 enum class Fit : std::uint8_t { Stretch, NotLarger, NotSmaller };
 enum class Grid : std::uint8_t { HalfPixel, Symmetric, PyTorch, AlignCorners, Asymmetric, Shifted };
 
@@ -34,12 +34,18 @@ struct Resize {
     }
   }
 
-  Tensor rounded(const Tensor& at) const {
+  // The input that is nearest to each output.
+  Tensor nearest(const Stretch& s) const {
+    // A scale of 0.6 is stored as 0.60000002, which must not move output 3 from input 5 to input 4.
+    const Tensor rough = positions(s);
+    const Tensor half = round(2 * rough) / 2;
+    const Tensor at = where(abs(rough - half) < 1e-7 * (rough + 1), half, rough);
     switch (rounding) {
       case Rounding::HalfDown: return ceil(at - 0.5);
       case Rounding::HalfUp: return floor(at + 0.5);
       case Rounding::Down: return floor(at);
-      default: return ceil(at);
+      case Rounding::Up: return ceil(at);
+      default: return s.scale < 1 ? ceil(at) : floor(at);
     }
   }
 
@@ -54,7 +60,7 @@ struct Resize {
     const auto pick = [&](const Tensor& at) {
       return index_select(x, s.axis, cast(clamp(at, 0, s.inputs - 1), DType::Int64));
     };
-    if (mode == Mode::Nearest) return pick(rounded(positions(s)));
+    if (mode == Mode::Nearest) return pick(nearest(s));
 
     const double narrowing = antialias ? std::min(s.scale, 1.0) : 1;
     const double reach = std::ceil((mode == Mode::Linear ? 1 : 2) / narrowing);
@@ -140,7 +146,9 @@ std::vector<Stretch> by_sizes(const Tensor& x, const Dims& axes, const Shape& si
 }
 
 Kernel map_upsample(Setup& node) {
-  const Resize resize{static_cast<Mode>(node.choice("mode", {"nearest", "linear"}))};
+  Resize resize{static_cast<Mode>(node.choice("mode", {"nearest", "linear"}))};
+  // The first Resize names no rounding. This is that of its test cases, and of ONNX Runtime.
+  if (node.node.type == "Resize") resize.rounding = Rounding::UpIfShrinking;
   using Scales = std::vector<double>;
   return [resize, fixed = node.has_input(1) ? Scales() : node.need<Scales>("scales")](In in) {
     const Scales scales = in[1].defined() ? in[1].to_vector<double>() : fixed;

@@ -97,7 +97,7 @@ class Setup {
   bool absorbed_relu = false;
   /// Set by an operator that depends on the mode: whether the file has it training.
   std::optional<bool> trains;
-  Join join;  ///< Set by an operator that may be fused.
+  Join join;  ///< Set by an operator that may be fused, if only its first output is wanted.
 
  private:
   const AttributeValue* take(std::string_view name);

@@ -8,6 +8,7 @@ namespace {
 // What a Constant node holds, in any of its spellings. Undefined for one that Spool lacks.
 Tensor constant_value(const Node& node) {
   if (node.attributes.size() != 1 || node.outputs.size() != 1 || !node.inputs.empty()) return {};
+  check(!node.outputs[0].empty(), "the output of a Constant node has no name");
   Setup setup(node, kNewestOpset);
   if (const auto value = setup.find<Tensor>("value")) return *value;
   if (const auto value = setup.find<int64_t>("value_int")) return full({}, *value);
@@ -18,9 +19,11 @@ Tensor constant_value(const Node& node) {
 }
 
 void hoist_constants(Graph& graph) {
+  // Some exporters write no initializers, and so have their weights among these.
+  const Role role = graph.weights.empty() ? Role::Unknown : Role::Constant;
   std::erase_if(graph.nodes, [&](const Node& node) {
     const Tensor value = node.type == "Constant" ? constant_value(node) : Tensor();
-    if (value.defined()) graph.weights.push_back({node.outputs[0], value, Role::Constant});
+    if (value.defined()) graph.weights.push_back({node.outputs[0], value, role});
     return value.defined();
   });
 }
