@@ -64,10 +64,15 @@ struct Range {
   static constexpr std::string_view kName = "slice";
   Array of(const Array& x) const { return x.sliced(dim, start, count, step); }
   Attributes attributes() const {
-    return {{"dim", dim}, {"start", start}, {"count", count}, {"step", step}};
+    return {{"dim", dim},
+            {"start", start},
+            {"count", count},
+            {"step", step},
+            {"is_clamped", int64_t{is_clamped}}};
   }
 
   int64_t dim, start, count, step;
+  bool is_clamped;  // Whether a bound lay beyond the axis, and not so far as to mean its end.
 };
 
 struct Position {
@@ -190,7 +195,11 @@ Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
   const int64_t distance = bound(end, step > 0 ? highest : lowest) - first;
   const bool any = step > 0 ? distance > 0 : distance < 0;
   const int64_t count = any ? (distance - (step > 0 ? 1 : -1)) / step + 1 : 0;
-  return apply<View<Range>>({x}, Range{dim, first, count, step});
+  const auto is_beyond = [size](int64_t given) {
+    return (given < -size || given > size) && given > -INT32_MAX && given < INT32_MAX;
+  };
+  const bool is_clamped = is_beyond(start.value_or(0)) || is_beyond(end.value_or(0));
+  return apply<View<Range>>({x}, Range{dim, first, count, step, is_clamped});
 }
 
 Tensor select(const Tensor& x, int64_t dim, int64_t index) {

@@ -164,6 +164,30 @@ TEST_CASE("ops without an ONNX form are refused by name, all at once") {
   check_values(exported(harmless, ones({2}))(ones({1})), {std::log(6)});
 }
 
+TEST_CASE("a write through data() is not lost") {
+  const auto by_table = [](const Tensor& x) {
+    const Tensor table = zeros({2});
+    table.data<float>()[1] = 5;
+    return x + table;
+  };
+  check_values(exported(by_table, ones({1, 2}))(ones({1, 2})), {1, 6});
+  check_refused(
+      [](const Tensor& x) {
+        const Tensor y = 2 * x;
+        y.data<float>()[0] = 7;
+        return y;
+      },
+      {"a write to part of a tensor"});
+}
+
+TEST_CASE("a number that is read out of an integer input is refused") {
+  const auto by_length = [](const Tensor& x) { return arange(max(x).item<int64_t>()); };
+  for (const bool dynamic_batch : {true, false}) {
+    check_error([&] { exported(by_length, tensor({1, 4, 2}, {1, 3}), {dynamic_batch}); },
+                {"item()"});
+  }
+}
+
 TEST_CASE("what tracing cannot generalise is refused") {
   const auto by_value = [](const Tensor& x) { return x / max(x).item<double>(); };
   check_refused(by_value, {"a value given to div", "item()"});
@@ -175,6 +199,10 @@ TEST_CASE("what tracing cannot generalise is refused") {
                 {"the sequence of ops"});
   check_refused([](const Tensor& x) { return flatten(matmul(x, transpose(x))); },
                 {"reshape", "batch size"});
+  check_refused([](const Tensor& x) { return slice(x, 0, 0, 8); }, {"slice", "batch size"});
+  check_values(
+      exported([](const Tensor& x) { return slice(x, 1, -8); }, ones({1, 1}))(ones({2, 1})),
+      {1, 1});
 
   const auto by_size = [](const Tensor& x) { return reshape(x, {4, 2, 3}); };
   check_refused(by_size, {"with a batch of 2", "dynamic_batch = false"});

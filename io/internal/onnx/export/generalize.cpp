@@ -90,6 +90,7 @@ class Generalizer {
         !std::ranges::equal(a.result_shapes, b.result_shapes, {}, &Shape::size, &Shape::size)) {
       refuse("the choice of outputs");
     }
+    if (a.clamping_sizes != b.clamping_sizes) refuse("a slice that reaches beyond its axis");
   }
 
   void store(const std::string& name, const Tensor& value) {

@@ -40,6 +40,7 @@ Values map_slice(Op& op) {
   const int64_t count = op.integer("count");
   const int64_t step = op.integer("step");
   const int64_t axis = op.integer("dim");
+  if (op.flag("is_clamped")) op.graph.clamping_sizes.push_back(op.shape(0)[axis]);
   if (count == 0) return {sliced(op, op.inputs[0], axis, 0, 0, 1)};
   const int64_t end = start + (count - 1) * step + (step > 0 ? 1 : -1);
   return {sliced(op, op.inputs[0], axis, start, end < 0 ? INT64_MIN : end, step)};

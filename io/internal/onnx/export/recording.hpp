@@ -53,6 +53,8 @@ class Recording {
   std::vector<Weight> weights;
   Values results;
   std::vector<Shape> result_shapes;
+  /// Of the axes that slices reached beyond. If one grew, that slice would stop growing with it.
+  List clamping_sizes;
 
  private:
   std::string fresh_name(std::string_view kind);

@@ -74,11 +74,12 @@ onnx::Batch batch_of(const std::vector<Tensor>& examples, const Axes& axes,
 }
 
 // An input like `example`. Its values differ in each `run`, so that a graph which has some of them
-// built in differs too. Integers may be indices, so only their order changes.
+// built in differs too. Integers may be indices, so they keep to the example's values.
 Tensor probe(const Tensor& example, std::optional<int64_t> axis, const List& sizes, int64_t run) {
   Tensor x = clone(example);
   if (axis) x = index_select(x, *axis, (arange(sizes[run]) + run) % x.size(*axis));
-  if (run == 0 || !is_floating(x.dtype())) return x;
+  if (run == 0 || x.numel() == 0) return x;
+  if (!is_floating(x.dtype())) return run == 1 ? clone(broadcast_to(min(example), x.shape())) : x;
   Generator generator(run);
   return (x + rand(x.shape(), {&generator, x.dtype()})) / 2;
 }

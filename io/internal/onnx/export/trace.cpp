@@ -29,11 +29,20 @@ Window window_of(const Array& x) {
   return {x.data(), x.dtype(), to_list(x.shape()), to_list(x.strides())};
 }
 
+// Shows a write through data(), which leaves the version as it was.
+std::size_t digest_of(const Array& x) {
+  if (x.dtype() == DType::String) return 0;
+  const Array dense = x.is_dense() ? x : kernels::contiguous(x);
+  const auto bytes = static_cast<std::size_t>(dense.numel() * size_of(dense.dtype()));
+  return std::hash<std::string_view>()({dense.data<char>(), bytes});
+}
+
 struct Known {
   Value value;
   bool is_variable;  // Whether it depends on the inputs.
   Array array;       // Kept, so that no other tensor gets its address.
   int64_t version;
+  std::size_t digest;
 };
 
 class Tracer final : public Observer {
@@ -41,8 +50,9 @@ class Tracer final : public Observer {
   explicit Tracer(Recording& graph) : graph_(graph) {}
 
   void bind(const Tensor& x, const Value& value, bool is_variable) {
-    known_.insert_or_assign(window_of(x.array()),
-                            Known{value, is_variable, x.array(), x.array().version()});
+    const Array& array = x.array();
+    known_.insert_or_assign(window_of(array),
+                            Known{value, is_variable, array, array.version(), digest_of(array)});
   }
 
   // What the graph calls `x`. A tensor that it has not seen the making of is a constant.
@@ -50,7 +60,10 @@ class Tracer final : public Observer {
     const Array& array = x.array();
     const Window window = window_of(array);
     const auto found = known_.find(window);
-    if (found != known_.end() && found->second.version == array.version()) return found->second;
+    if (found != known_.end() && found->second.version == array.version()) {
+      if (found->second.digest == digest_of(array)) return found->second;
+      if (found->second.is_variable) written_.push_back(array);
+    }
     if (std::ranges::any_of(written_,
                             [&](const Array& each) { return each.shares_storage(array); })) {
       bind(x,
