@@ -23,7 +23,7 @@ Zip open_zip(const std::filesystem::path& path, int flags) {
   zip_error_init_with_code(&error, code);
   const std::string cause = zip_error_strerror(&error);
   zip_error_fini(&error);
-  fail("{}{}", code == ZIP_ER_OPEN ? "" : "it is damaged: ", cause);
+  fail("{}{}", code == ZIP_ER_OPEN ? "" : "it is truncated or damaged: ", cause);
 }
 
 // One member of an archive, inflated.

@@ -22,7 +22,8 @@ if(HAS_ONNX)
   run(outside/outside_onnx)
 endif()
 
-configure(examples/starter starter "-Dspool_ROOT=${prefix}" "-DCMAKE_EXE_LINKER_FLAGS=${FLAGS}"
+configure(examples/starter starter "-Dspool_ROOT=${prefix}"
+  "-DCMAKE_EXE_LINKER_FLAGS=${FLAGS} $ENV{LDFLAGS}"
   -DCMAKE_CXX_FLAGS= -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 check_compilation(starter main.cpp "moved prefix/include" "${forced_flag}")
 run("${CMAKE_COMMAND}" --build starter)
@@ -32,7 +33,7 @@ check_matches("${output}" "test accuracy: 0\\.9")
 if(PKG_CONFIG)
   set(ENV{PKG_CONFIG_PATH} "${prefix}/${LIB_DIR}/pkgconfig")
   run("${PKG_CONFIG}" --cflags --libs spool-distributed)
-  separate_arguments(flags UNIX_COMMAND "${FLAGS} ${output}")
+  separate_arguments(flags UNIX_COMMAND "${FLAGS} $ENV{LDFLAGS} ${output}")
   run("${COMPILER}" -std=c++20 "${SOURCE_DIR}/tests/package/project/main.cpp" ${flags}
     "-Wl,-rpath,${prefix}/${LIB_DIR}" -o plain)
   run(./plain)

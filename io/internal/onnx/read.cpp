@@ -92,9 +92,14 @@ Tensor read_tensor(const proto::TensorProto& stored, DType dtype, const fs::path
   fail("tensor '{}': {}", stored.name(), error.what());
 }
 
-// An entry of metadata_props, which is newer than the schema and so is among the unknown fields.
+// An entry of metadata_props. Before ONNX 1.16 the schema leaves those among the unknown fields.
 template <class Message>
 std::string metadata(const Message& message, int field, std::string_view key) {
+  if constexpr (requires { message.metadata_props(); }) {
+    for (const proto::StringStringEntryProto& entry : message.metadata_props()) {
+      if (entry.key() == key) return entry.value();
+    }
+  }
   const google::protobuf::UnknownFieldSet& fields = message.unknown_fields();
   for (int i = 0; i < fields.field_count(); ++i) {
     const google::protobuf::UnknownField& each = fields.field(i);
