@@ -6,18 +6,18 @@ import sys
 from html import escape
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 720, 90, 60, 44, 28
+TITLE = "Training steps per second, as a multiple of the faster of PyTorch and JAX"
 
 
 def chart(leads: dict[str, float]) -> str:
     most = math.ceil(max(leads.values()))
     unit = (WIDTH - LEFT - RIGHT) / most
     bottom = TOP + ROW * len(leads)
+    style = 'font-family="sans-serif" font-size="13" fill="#24292f"'
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 30}"'
-        ' font-family="sans-serif" font-size="13" fill="#24292f">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 30}" {style}>',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{LEFT}" y="24" font-size="15">Training steps per second, as a multiple of'
-        " the faster of PyTorch and JAX</text>",
+        f'<text x="{LEFT}" y="24" font-size="15">{TITLE}</text>',
     ]
     for tick in range(most + 1):
         x = LEFT + tick * unit
