@@ -5,6 +5,7 @@ The peers are installed from conda-forge on first use, in $SPOOL_PEERS or ~/.cac
 
 import argparse
 import json
+import math
 import os
 import shutil
 import statistics
@@ -52,16 +53,19 @@ def peer_python(peer: str) -> str:
     return str(prefix / "bin/python")
 
 
-def measure(command: list[str], environment: dict[str, str], times: Times) -> None:
+def measure(command: list[str], environment: dict[str, str], times: Times, may_crash: bool = False) -> int:
+    """Adds the command's rows to `times`, and counts them."""
     result = subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True,
                             check=False)
-    if result.returncode != 0:
+    lines = result.stdout.splitlines()
+    if result.returncode != 0 and not (may_crash and lines):
         sys.exit(result.returncode)
-    for line in result.stdout.splitlines():
+    for line in lines:
         row = json.loads(line)
         times[row["workload"]][row.get("mode", "spool")].append(row.get("ms", row.get("mb")))
         if "peak_share" in row:
             times[row["workload"]]["peak_share"].append(row["peak_share"])
+    return len(lines)
 
 
 def report(times: Times, unit: str, as_json: bool) -> None:
@@ -128,7 +132,11 @@ def main() -> None:
                     measure([*torch, "--modes", mode, name], {"PYTHONDONTWRITEBYTECODE": "1"}, times)
             continue
         measure([*spool, *args.workloads], {}, times)
-        measure([*torch, "--modes", ",".join(modes), *times], PEER_ENVIRONMENT, times)
+        # PyTorch crashes on some odd convolutions in channels-last, and then keeps its other time.
+        left = list(times)
+        while left:
+            rows = measure([*torch, "--modes", ",".join(modes), *left], PEER_ENVIRONMENT, times, True)
+            del left[: math.ceil(rows / len(modes))]
         if with_jax:
             jax = [peer_python("jax"), str(HERE / "jax_steps.py"), *seconds]
             measure([*jax, *times], PEER_ENVIRONMENT, times)
