@@ -14,6 +14,7 @@ Algorithm choose(const ConvGeometry& g, DType dtype) {
     return {depthwise::forward, depthwise::backward};
   }
   if (pixel_groups::pays_off(g, dtype)) return {pixel_groups::forward, pixel_groups::backward};
+  if (clipped::pays_off(g)) return {clipped::forward, clipped::backward};
   return {direct::forward, direct::backward};
 }
 

@@ -42,6 +42,15 @@ ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bia
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
 }  // namespace pixel_groups
 
+/// On small images, much of a window is padding. This multiplies only what lies inside.
+namespace clipped {
+/// In a batch or a chunk of one, below which the products at the corners are too thin.
+inline constexpr int64_t kFewestImages = 8;
+bool pays_off(const ConvGeometry& g);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
+}  // namespace clipped
+
 /// One filter per channel, where there is no product to speak of: vectors run along the channels.
 namespace depthwise {
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);

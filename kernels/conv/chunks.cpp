@@ -1,6 +1,7 @@
 #include <bit>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/conv/algorithms.hpp>
 #include <spool/kernels/conv/chunks.hpp>
 
 namespace spool::kernels {
@@ -31,8 +32,10 @@ Chunks::Chunks(const ConvGeometry& geometry) : images_(geometry.x[0]) {
   // Each chunk packs the weight and has its own sum for the gradient, which it must be worth.
   const auto fitting = static_cast<std::uint64_t>(
       std::max(kFewestChunks, ceil_div(elements, std::max(kCacheElements, 8 * weight))));
-  const int64_t count =
-      std::min({static_cast<int64_t>(std::bit_ceil(fitting)), images_, pixels / kFewestPixels});
+  const bool is_clipped = !winograd::pays_off(geometry) && clipped::pays_off(geometry);
+  const int64_t fewest_images = is_clipped ? 2 * clipped::kFewestImages : 1;
+  const int64_t count = std::min({static_cast<int64_t>(std::bit_ceil(fitting)),
+                                  images_ / fewest_images, pixels / kFewestPixels});
   const bool is_balanced = images_ % 2 == 0 || images_ > 2 * kFewestChunks;
   if (count >= kFewestChunks && is_balanced) count_ = count / 2 * 2;
 }

@@ -56,7 +56,7 @@ class WindowScatter {
         // One product covers a whole row of the window if that is contiguous in x.
         run_(g.groups == 1 && g.dilation.back() == 1 ? g.weight.back() : 1),
         runs_(spatial(g.weight).product() / run_),
-        depth_(pairs_ ? paired_size(g.weight[0]) : g.weight[0] / g.groups) {
+        depth_(IndexSpace(pairs_ ? paired_size(g.weight[0]) : g.weight[0] / g.groups, 1).table()) {
     Workspace workspace;
     const Array weight = pairs_ ? contiguous(paired(given, 0, workspace)) : given;
     const int64_t outputs = std::ssize(depth_);
@@ -67,7 +67,6 @@ class WindowScatter {
     const Shape split{g.groups, outputs, inputs, runs_, run_};
     copy(packed_.view(split, {packed_.stride(0), width, 1, packed_.stride(1), inputs}),
          weight.view(split, contiguous_strides(split)));
-    IndexSpace(outputs, 1).offsets(0, outputs, depth_.data());
   }
 
   void operator()(const Array& grad_x, const Array& given) const {
@@ -176,25 +175,31 @@ void weight_gradient(const ConvParts& grads, const Array& x, const ConvGeometry&
 
 }  // namespace
 
-ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
-  const bool pairs = g.x[1] > 1 && pairs_gain(g, weight.dtype(), g.x.product());
+ConvForward forward(const ConvGeometry& g, const Array& given, const Array& bias, bool relu) {
+  const bool pairs = g.x[1] > 1 && pairs_gain(g, given.dtype(), g.x.product());
+  // A narrow product wants its depth in the order of x's memory. A wide one reads the weight as is.
+  const int64_t outputs = g.weight[0] / g.groups;
+  const bool by_tap =
+      !pairs && outputs <= MicroKernel<float>::current().lanes && g.y.product() >= 256 * g.y[1];
+  const Array weight = by_tap ? with_layout(given, by_tap_strides(g.weight), given.dtype()) : given;
   return [=](const Array& y, const Array& x) {
     Workspace workspace;
     const Array padded = with_padding(pairs ? paired(x, 1, workspace) : x, g, workspace);
-    const int64_t outputs = weight.size(0) / g.groups;
     const int64_t depth = weight.numel() / weight.size(0);
+    const int64_t channel_axis = by_tap ? g.stride.size() : 0;
     const IndexSpace window(
-        spatial(g.weight).inserted(0, padded.size(1) / g.groups),
-        spatial_strides_times(padded, g.dilation).inserted(0, padded.stride(1)));
+        spatial(g.weight).inserted(channel_axis, padded.size(1) / g.groups),
+        spatial_strides_times(padded, g.dilation).inserted(channel_axis, padded.stride(1)));
+    const int64_t output_stride = by_tap ? 1 : depth;
     contract({.dtype = y.dtype(),
               .a = {.data = padded.data(),
                     .batch = {g.groups, weight.size(1) * padded.stride(1)},
                     .rows = window_origins(padded, g),
                     .depth = window},
               .b = {.data = weight.data(),
-                    .batch = {g.groups, outputs * depth},
-                    .depth_stride = 1,
-                    .col_stride = depth},
+                    .batch = {g.groups, outputs * output_stride},
+                    .depth_stride = by_tap ? weight.size(0) : 1,
+                    .col_stride = output_stride},
               .c = {.data = y.data(),
                     .batch = {g.groups, outputs},
                     .rows = {y.numel() / y.size(1), y.size(1)},

@@ -33,11 +33,8 @@ struct Matrices {
         row_stride(round_up(cols, kLanes<T>)),
         // The odd vector keeps the 36 points of one element in different cache sets.
         point_stride((rows * ceil_div(most_cols, kLanes<T>) | 1) * kLanes<T>),
-        row_offsets(rows),
-        col_offsets(cols) {
-    IndexSpace(rows, row_stride).offsets(0, rows, row_offsets.data());
-    IndexSpace(cols, 1).offsets(0, cols, col_offsets.data());
-  }
+        row_offsets(IndexSpace(rows, row_stride).table()),
+        col_offsets(IndexSpace(cols, 1).table()) {}
   int64_t size() const { return kPoints * point_stride; }
 
   int64_t cols, row_stride, point_stride;

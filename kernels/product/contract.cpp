@@ -75,7 +75,12 @@ class BlockedProduct {
 
   int64_t choose_splits() const {
     if (is_inside_piece()) return 1;
-    return std::max<int64_t>(1, std::min(kEnoughTasks / blocks_, depth_ / kMinSplitDepth));
+    // In a weight's gradient the depth is the batch, which threads have shared out until now. If
+    // the result is small, exchanging that costs less than reading each other's operands.
+    const bool runs_over_batch =
+        depth_ >= kMaxDepthBlock && job_.b.col_stride == 1 && job_.a.depth.offset(1) > 1;
+    const int64_t fewest = runs_over_batch && 4 * rows_ * cols_ <= depth_ * (rows_ + cols_) ? 2 : 1;
+    return std::max(fewest, std::min(kEnoughTasks / blocks_, depth_ / kMinSplitDepth));
   }
 
   Block block_at(int64_t index) const {
@@ -92,7 +97,8 @@ class BlockedProduct {
 
   Epilogue<T> epilogue(const Block& block) const {
     const T* bias = static_cast<const T*>(job_.bias);
-    return {.bias = bias != nullptr ? bias + block.batch * cols_ + block.col : nullptr,
+    return {.accumulate = job_.accumulate,
+            .bias = bias != nullptr ? bias + block.batch * cols_ + block.col : nullptr,
             .relu = job_.relu};
   }
 
@@ -135,7 +141,7 @@ class BlockedProduct {
       job_.a.depth.offsets(k, product.depth, a_depth);
       provide_panel(product, block, k, packed.data());
       if (splits_ == 1 && k + product.depth == last) product.epilogue = epilogue(block);
-      product.epilogue.accumulate = k > first;
+      product.epilogue.accumulate = k > first || (splits_ == 1 && job_.accumulate);
       kernel_.multiply(product);
       k += product.depth;
     } while (k < last);
@@ -152,7 +158,9 @@ class BlockedProduct {
     }
     const bool worth_packing =
         stride > 2 * kernel_.panel_width && block.rows > (stride % 256 == 0 ? 8 : 128);
-    if (job_.b.col_stride == 1 && block.cols % kernel_.lanes == 0 && !worth_packing) {
+    const bool has_whole_vectors =
+        block.cols % kernel_.lanes == 0 || (depth_ - k - product.depth) * stride >= kernel_.lanes;
+    if (job_.b.col_stride == 1 && has_whole_vectors && !worth_packing) {
       product.b = b;
       product.b_stride = stride;
       return;

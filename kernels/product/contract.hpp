@@ -26,6 +26,7 @@ struct Contraction {
   } c;
   const void* bias = nullptr;  ///< Optional: [batch, cols], contiguous.
   bool relu = false;
+  bool accumulate = false;  ///< Adds to what C holds.
   /// If not zero, A is paired() along the first axis of its depth, and B, which is not, is this
   /// deep. One of B's strides is one.
   int64_t unpaired_depth = 0;
@@ -47,6 +48,7 @@ void matmul(const Array& c, const Array& a, const Array& b, const Array& bias = 
 /// the bias are matrices.
 struct LinearGradients {
   Array y, x, weight, bias;
+  bool accumulate = false;  ///< Adds to what `weight` and `bias` hold.
 };
 
 /// Needs `x` for the weight's gradient, and `weight` for x's.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <spool/core/dims.hpp>
+#include <vector>
 
 namespace spool::kernels {
 
@@ -23,6 +24,8 @@ class IndexSpace {
   int64_t offset(int64_t index) const;
   /// Writes the offsets of `count` positions from `first` on.
   void offsets(int64_t first, int64_t count, int64_t* table) const;
+  /// The offsets of all positions.
+  std::vector<int64_t> table() const;
 
  private:
   Dims sizes_;

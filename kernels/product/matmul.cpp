@@ -71,13 +71,13 @@ void linear_backward(const LinearGradients& grads, const Array& x, const Array& 
   std::array<Array, kMostAtOnce> pairs;
   std::array<Contraction, kMostAtOnce> jobs;
   std::size_t count = 0;
-  const auto add_job = [&](const Array& c, const Array& a, const Array& b) {
-    if (multiply_thin(c, a, b)) return;
+  const auto add_job = [&](const Array& c, const Array& a, const Array& b, bool accumulate) {
+    if (!accumulate && multiply_thin(c, a, b)) return;
     jobs[count] = describe(c, a, b, pairs[count], workspace);
-    ++count;
+    jobs[count++].accumulate = accumulate;
   };
-  if (grads.x.defined()) add_job(grads.x, grads.y, weight);
-  if (grads.weight.defined()) add_job(grads.weight, grads.y.transposed(0, 1), x);
+  if (grads.x.defined()) add_job(grads.x, grads.y, weight, false);
+  if (grads.weight.defined()) add_job(grads.weight, grads.y.transposed(0, 1), x, grads.accumulate);
   const std::pair<float, double> one{1, 1};
   if (const DType dtype = grads.y.dtype(); grads.bias.defined()) {
     jobs[count++] = {
@@ -87,7 +87,8 @@ void linear_backward(const LinearGradients& grads, const Array& x, const Array& 
               .rows = {},
               .depth = {grads.y.size(0), 0}},
         .b = {grads.y.data(), {}, grads.y.stride(0), grads.y.stride(1)},
-        .c = {grads.bias.data(), {}, {}, grads.y.size(1)}};
+        .c = {grads.bias.data(), {}, {}, grads.y.size(1)},
+        .accumulate = grads.accumulate};
   }
   contract(std::span(jobs.data(), count));
 }

@@ -1,4 +1,6 @@
+#include <cstring>
 #include <spool/kernels/product/micro_kernel.hpp>
+#include <utility>
 
 #define HWY_TARGET_INCLUDE "spool/kernels/product/micro_kernel.cpp"
 #include <spool/kernels/simd/each_target.hpp>
@@ -19,16 +21,21 @@ struct Plain {
   }
 };
 
-#if HWY_TARGET == HWY_AVX3
-// They are pairs of bfloat16. Highway 1.0 lacks this instruction, and its intrinsic would not
-// inline into code for a target without it.
+// They are pairs of bfloat16. Highway 1.0 lacks these instructions, and their intrinsics would not
+// inline into code for a target without them.
 struct Pairs {
-  static HWY_INLINE Vec<float> multiply_add(Vec<float> a, Vec<float> b, Vec<float> sum) {
+  template <class V>
+  static HWY_INLINE V multiply_add(V a, V b, V sum) {
+#if HWY_ARCH_ARM_A64
+    asm(".arch_extension bf16\n bfdot %0.4s, %1.8h, %2.8h"
+        : "+w"(sum.raw)
+        : "w"(a.raw), "w"(b.raw));
+#else
     asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+#endif
     return sum;
   }
 };
-#endif
 
 // The sums of up to kRows rows by kVectors vectors, which never leave the registers.
 template <class T, int kRows, int kVectors>
@@ -99,22 +106,19 @@ struct Tile {
 template <class Elements, int kRows, int kVectors, class T>
 HWY_INLINE void multiply_tile(const Product<T>& p, int64_t row, int64_t rows, int64_t col) {
   Tile<T, kRows, kVectors> tile{row, rows, col};
-  tile.template multiply<Elements>(p);
+  if constexpr (requires { Elements::multiply(tile, p); }) {
+    Elements::multiply(tile, p);
+  } else {
+    tile.template multiply<Elements>(p);
+  }
   const int64_t last_lanes = p.cols - col - (kVectors - 1) * kLanes<T>;
   if (last_lanes >= kLanes<T>) return tile.finish(p, AllLanes{});
   tile.finish(p, last_lanes);
 }
 
-// All rows of the panel that starts at column `col`, with the narrowest tile that covers it.
 template <class Elements, int kVectors, class T>
-HWY_NOINLINE HWY_FLATTEN void multiply_panel(const Product<T>& p, int64_t col) {
-  if constexpr (kVectors > 1) {
-    if (p.cols - col <= (kVectors - 1) * kLanes<T>) {
-      return multiply_panel<Elements, kVectors - 1>(p, col);
-    }
-  }
+HWY_NOINLINE HWY_FLATTEN void multiply_rows(const Product<T>& p, int64_t row, int64_t col) {
   constexpr int kRows = kVectors == kMaxVectors ? 6 : 8;
-  int64_t row = 0;
   for (; p.rows - row >= kRows; row += kRows) {
     multiply_tile<Elements, kRows, kVectors>(p, row, kRows, col);
   }
@@ -122,6 +126,91 @@ HWY_NOINLINE HWY_FLATTEN void multiply_panel(const Product<T>& p, int64_t col) {
     multiply_tile<Elements, 4, kVectors>(p, row, std::min<int64_t>(4, p.rows - row), col);
   }
   if (p.rows - row == 1) multiply_tile<Elements, 1, kVectors>(p, row, 1, col);
+}
+
+#if HWY_TARGET == HWY_AVX3
+// A tile one vector wide takes a load for each multiplication, and the loads limit it. Where two
+// elements of A lie side by side, in depth or in rows, one load brings both, in alternate lanes.
+template <bool kInDepth>
+struct Twos {
+  static HWY_INLINE bool fit(const int64_t* offsets, int64_t count) {
+    int64_t misfits = count % 2;
+    for (int64_t i = 0; i < count / 2; ++i) misfits |= offsets[2 * i + 1] - offsets[2 * i] - 1;
+    return misfits == 0;
+  }
+
+  // The even lanes of both in turn, and the odd ones. This is its own inverse.
+  static HWY_INLINE auto deal(Vec<float> first, Vec<float> second) {
+    return std::pair(hn::OddEven(hn::DupEven(second), first),
+                     hn::OddEven(second, hn::DupOdd(first)));
+  }
+
+  template <int kRows>
+  static HWY_INLINE void multiply(Tile<float, kRows, 1>& tile, const Product<float>& p) {
+    constexpr int kDeep = kInDepth ? 2 : 1;
+    constexpr int kHigh = kInDepth ? 1 : 2;
+    constexpr int kLoads = kRows / kHigh;
+    const float* a[kLoads];
+    Vec<float> even[kLoads];
+    Vec<float> odd[kLoads];
+    SPOOL_UNROLL
+    for (int i = 0; i < kLoads; ++i) {
+      a[i] = p.a + p.a_rows[tile.row + std::min<int64_t>(i * kHigh, tile.rows - kHigh)];
+      even[i] = odd[i] = splat(0.0F);
+    }
+    const float* b = p.b + tile.col;
+    const int64_t b_stride = p.b_stride;
+    for (const int64_t *k = p.a_depth, *end = k + p.depth; k != end;
+         k += kDeep, b += kDeep * b_stride) {
+      const auto [b_even, b_odd] = kInDepth ? deal(load(b), load(b + b_stride))
+                                            : std::pair(hn::DupEven(load(b)), hn::DupOdd(load(b)));
+      SPOOL_UNROLL
+      for (int i = 0; i < kLoads; ++i) {
+        double bits = 0;
+        std::memcpy(&bits, a[i] + *k, sizeof(bits));
+        const Vec<float> two = hn::BitCast(Tag<float>(), splat(bits));
+        even[i] = hn::MulAdd(two, b_even, even[i]);
+        odd[i] = hn::MulAdd(two, b_odd, odd[i]);
+      }
+    }
+    SPOOL_UNROLL
+    for (int i = 0; i < kLoads; ++i) {
+      const auto [first, second] = deal(even[i], odd[i]);
+      tile.sums[i * kHigh][0] = kInDepth ? first + second : first;
+      if constexpr (!kInDepth) tile.sums[i * kHigh + 1][0] = second;
+    }
+  }
+};
+
+// A row's sum is the same whichever rows come with it, so callers may cut between any two.
+HWY_NOINLINE HWY_FLATTEN void multiply_narrow(const Product<float>& p, int64_t col) {
+  if (p.depth >= 16 && Twos<true>::fit(p.a_depth, p.depth)) {
+    return multiply_rows<Twos<true>, 1>(p, 0, col);
+  }
+  int64_t row = 0;
+  for (int64_t rows = 0; p.rows - row >= 10; row += rows) {
+    rows = std::min<int64_t>(16, (p.rows - row) / 2 * 2);
+    if (!Twos<false>::fit(p.a_rows + row, rows)) break;
+    multiply_tile<Twos<false>, 16, 1>(p, row, rows, col);
+  }
+  multiply_rows<Plain, 1>(p, row, col);
+}
+#endif
+
+// The panel that starts at column `col`, with the narrowest tile that covers it.
+template <class Elements, int kVectors, class T>
+HWY_INLINE void multiply_panel(const Product<T>& p, int64_t col) {
+  if constexpr (kVectors > 1) {
+    if (p.cols - col <= (kVectors - 1) * kLanes<T>) {
+      return multiply_panel<Elements, kVectors - 1>(p, col);
+    }
+  }
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (kVectors == 1 && std::is_same_v<Elements, Plain> && std::is_same_v<T, float>) {
+    return multiply_narrow(p, col);
+  }
+#endif
+  multiply_rows<Elements, kVectors>(p, 0, col);
 }
 
 template <class Elements, class T>
@@ -136,11 +225,10 @@ void multiply(const Product<T>& product) {
 template <class T>
 MicroKernel<T> micro_kernel([[maybe_unused]] bool paired) {
   MicroKernel<T> kernel{kLanes<T>, kMaxVectors * kLanes<T>, &multiply<Plain, T>};
-#if HWY_TARGET == HWY_AVX3
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr ((HWY_TARGET == HWY_AVX3 || (HWY_ARCH_ARM_A64 && kLanes<float> == 4)) &&
+                std::is_same_v<T, float>) {
     if (paired) kernel.multiply = &multiply<Pairs, T>;
   }
-#endif
   return kernel;
 }
 

@@ -1,8 +1,11 @@
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include <cstdlib>
+#include <cstring>
 #include <spool/core/internal/scratch.hpp>
 #include <spool/core/precision.hpp>
 #include <spool/kernels/map.hpp>
@@ -74,6 +77,29 @@ namespace {
 
 void pair_plane(const Plane& to, const Plane& low, const float* high, int64_t rows, int64_t cols) {
   pair_with_avx512(to, low, high, rows, cols);
+}
+#elif defined(__aarch64__)
+void pair_plane(const Plane& to, const Plane& low, const float* high, int64_t rows, int64_t cols) {
+  // The first `count` of four numbers, rounded and each in the low half of its lane.
+  const auto rounded = [](const float* from, int64_t count) {
+    float lanes[4] = {};
+    if (count < 4) std::copy_n(from, count, lanes);
+    uint16x4_t halves;
+    asm(".arch_extension bf16\n bfcvtn %0.4h, %1.4s"
+        : "=w"(halves)
+        : "w"(vld1q_f32(count < 4 ? lanes : from)));
+    return vmovl_u16(halves);
+  };
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t col = 0; col < cols; col += 4) {
+      const int64_t count = std::min<int64_t>(cols - col, 4);
+      uint32x4_t pairs = rounded(low.row<float>(row) + col, count);
+      if (high != nullptr)
+        pairs = vsliq_n_u32(pairs, rounded(high + row * low.row_stride + col, count), 16);
+      count == 4 ? std::memcpy(to.row<float>(row) + col, &pairs, sizeof(pairs))
+                 : std::memcpy(to.row<float>(row) + col, &pairs, count * sizeof(float));
+    }
+  }
 }
 #else
 // Never called, since pairs pay off on no other CPU.

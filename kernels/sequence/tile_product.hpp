@@ -15,9 +15,9 @@ class TileProduct {
   TileProduct(const IndexSpace& rows, const IndexSpace& depth, int64_t c_stride,
               bool paired = false)
       : kernel_(MicroKernel<T>::current(paired)),
-        a_rows_(table(rows)),
-        a_depth_(table(depth)),
-        c_rows_(table({rows.size(), c_stride})) {}
+        a_rows_(rows.table()),
+        a_depth_(depth.table()),
+        c_rows_(IndexSpace(rows.size(), c_stride).table()) {}
 
   struct Size {
     int64_t rows, cols, depth;
@@ -40,12 +40,6 @@ class TileProduct {
   }
 
  private:
-  static std::vector<int64_t> table(const IndexSpace& space) {
-    std::vector<int64_t> offsets(space.size());
-    space.offsets(0, space.size(), offsets.data());
-    return offsets;
-  }
-
   MicroKernel<T> kernel_;
   std::vector<int64_t> a_rows_, a_depth_, c_rows_;
 };

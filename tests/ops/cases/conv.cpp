@@ -98,6 +98,10 @@ void add_rows(OpTable& table) {
   add_conv(table, "one image in stripes", {1, 2, 40, 53}, {9, 2, 4, 2}, {.stride = {2, 1}});
   add_conv(table, "one output channel", {3, 3, 20, 48}, {1, 3, 3, 3},
            {.stride = {1, 2}, .padding = 1});
+  add_conv(table, "mostly padding", {9, 27, 3, 4}, {70, 27, 5, 3},
+           {.padding = {2, 1}, .activation = Activation::ReLU});
+  add_conv(table, "mostly padding, with windows off the image", {40, 18, 2, 5}, {50, 9, 2, 4},
+           {.stride = {1, 2}, .padding = {3, 2}, .dilation = {1, 2}, .groups = 2});
   add_conv(table, "no samples", {0, 2, 4, 4}, {3, 2, 3, 3}, {});
   table.add({"conv2d",
              "same, unbatched",
@@ -111,6 +115,7 @@ void add_rows(OpTable& table) {
              }});
   add_conv(table, "causal", {2, 3, 11}, {5, 3, 3},
            {.padding = Padding::sides(4, 0), .dilation = 2});
+  add_conv(table, "mostly padding, in chunks", {300, 8, 13}, {9, 8, 9}, {.padding = 4});
   add_conv(table, "strided groups", {2, 4, 9}, {6, 2, 3}, {.stride = 2, .padding = 1, .groups = 2});
   add_conv(table, "plain", {2, 2, 4, 5, 4}, {3, 2, 3, 3, 3}, {.padding = 1});
   add_conv(table, "depthwise", {1, 3, 5, 4, 6}, {3, 1, 2, 1, 3},
@@ -127,6 +132,8 @@ void add_rows(OpTable& table) {
                  {2, 6, 7, 5});
   add_transposed(table, "Winograd", {3, 13, 11, 10}, {13, 12, 3, 3}, {.padding = {1, 3}},
                  {3, 12, 11, 6});
+  add_transposed(table, "mostly padding", {16, 33, 2, 2}, {33, 32, 4, 4},
+                 {.stride = 2, .padding = 1}, {16, 32, 4, 4});
   add_transposed(table, "no samples", {0, 2, 3, 3}, {2, 3, 2, 2}, {}, {0, 3, 4, 4});
   add_transposed(table, "plain", {1, 2, 2, 3, 2}, {2, 3, 2, 2, 3}, {.stride = {2, 1, 2}},
                  {1, 3, 4, 4, 5});
@@ -144,7 +151,10 @@ void add_rows(OpTable& table) {
   const Tensor weight = ones({2, 3, 3, 3});
   table.add_error("conv1d", [=] { conv1d(x, weight); }, {"3 axes"});
   table.add_error("conv3d", [=] { conv3d(x, ones({1, 1, 1, 1, 1}), ones({2})); }, {"bias [2]"});
-  table.add_error("conv_transpose1d", [] { conv_transpose1d(ones({3, 4}), ones({2, 3, 3})); },
+  table.add_error("conv_transpose1d",
+                  [] {
+                    conv_transpose1d(ones({3, 4}), ones({2, 3, 3}));
+                  },
                   {"3 channels", "[2, 3, 3]"});
   table.add_error("conv_transpose2d",
                   [=] { conv_transpose2d(x, weight, {}, {.stride = 2, .output_padding = 2}); },
@@ -152,14 +162,25 @@ void add_rows(OpTable& table) {
   table.add_error("conv_transpose2d", [=] { conv_transpose2d(x, weight, {}, {.padding = 5}); },
                   {"leaves nothing"});
   table.add_error("conv_transpose3d",
-                  [=] { conv_transpose3d(cast(x, DType::Int32), ones({1, 1, 1, 1, 1})); },
+                  [=] {
+                    conv_transpose3d(cast(x, DType::Int32), ones({1, 1, 1, 1, 1}));
+                  },
                   {"int32"});
-  table.add_error("conv2d", [x] { conv2d(x, ones({4, 3, 3, 3})); },
+  table.add_error("conv2d",
+                  [x] {
+                    conv2d(x, ones({4, 3, 3, 3}));
+                  },
                   {"[1, 2, 8, 8]", "[4, 3, 3, 3]"});
-  table.add_error("conv2d", [x] { conv2d(x, ones({1, 2, 3, 3}), {}, {.dilation = {5, 4}}); },
+  table.add_error("conv2d",
+                  [x] {
+                    conv2d(x, ones({1, 2, 3, 3}), {}, {.dilation = {5, 4}});
+                  },
                   {"[5, 4]", "spans 11"});
   table.add_error("conv2d", [x] { conv2d(x, ones({1, 2, 3, 3}), {}, {.stride = 0}); }, {"stride"});
-  table.add_error("conv2d", [x] { conv2d(x, ones({3, 1, 3, 3}), {}, {.groups = 2}); },
+  table.add_error("conv2d",
+                  [x] {
+                    conv2d(x, ones({3, 1, 3, 3}), {}, {.groups = 2});
+                  },
                   {"2 groups"});
 }
 

@@ -31,8 +31,9 @@ void add_linear(OpTable& table, const Shape& x, int64_t outputs, Activation acti
              {x, {outputs, x.back()}, {outputs}},
              [activation](const Inputs& in) { return linear(in[0], in[1], in[2], activation); },
              [activation](const Refs& in) {
-               const Ref weight = generate({in[1].shape[1], in[1].shape[0]},
-                                           [&](const Index& i) { return in[1][{i[1], i[0]}]; });
+               const Ref weight = generate({in[1].shape[1], in[1].shape[0]}, [&](const Index& i) {
+                 return in[1][{i[1], i[0]}];
+               });
                return elementwise({product(in[0], weight), in[2]}, [&](const auto& v) {
                  return activation == Activation::ReLU ? std::max(v[0] + v[1], 0.0) : v[0] + v[1];
                });
@@ -89,7 +90,10 @@ void add_einsum_rows(OpTable& table) {
              {"ijk", "kj", "i"});
 
   const auto refuse = [&](const char* equation, std::string_view cause) {
-    table.add_error("einsum", [=] { einsum(equation, {ones({2, 3}), ones({3, 4})}); },
+    table.add_error("einsum",
+                    [=] {
+                      einsum(equation, {ones({2, 3}), ones({3, 4})});
+                    },
                     {equation, cause});
   };
   refuse("ij", "got 2");
@@ -125,12 +129,16 @@ void add_rows(OpTable& table) {
              "",
              {{3}, {5}},
              [](const Inputs& in) { return outer(in[0], in[1]); },
-             [](const Refs& in) { return sum_of_products(in, {"i", "j", "ij"}); }});
+             [](const Refs& in) {
+               return sum_of_products(in, {"i", "j", "ij"});
+             }});
   add_einsum_rows(table);
   add_linear(table, {5, 7}, 3, Activation::None);
   add_linear(table, {2, 3, 20}, 70, Activation::ReLU);
   add_linear(table, {4, 2200}, 9, Activation::ReLU);
   add_linear(table, {6, 2200}, 9, Activation::ReLU);
+  add_linear(table, {531, 14}, 27, Activation::None);  // Narrow, with the batch as a split depth.
+  add_linear(table, {13, 18}, 11, Activation::ReLU);
   add_linear(table, {7}, 2, Activation::None);
   add_linear(table, {0, 4}, 2, Activation::None);
 
