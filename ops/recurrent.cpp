@@ -1,7 +1,4 @@
-#include <spool/core/internal/arithmetic.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/product/contract.hpp>
-#include <spool/kernels/reduce.hpp>
 #include <spool/kernels/sequence/recurrence.hpp>
 #include <spool/ops/internal/support.hpp>
 
@@ -13,16 +10,6 @@ using kernels::Cell;
 // The op's inputs, and then what else it saves.
 enum Slot : std::uint8_t { kX, kH, kC, kWeightIh, kWeightHh, kBiasIh, kBiasHh, kInputs };
 enum Kept : std::uint8_t { kGates = kInputs, kHidden, kMemory };
-
-// [T, N, n], whose rows are evenly spaced, as [T N, n].
-Array as_rows(const Array& x) { return *x.reshaped({x.size(0) * x.size(1), x.size(2)}); }
-
-// Rows are an odd number of cache lines apart, so that a column does not crowd into one cache set.
-Array empty_gates(int64_t steps, int64_t samples, int64_t width, DType dtype) {
-  const int64_t line = 64 / size_of(dtype);
-  const int64_t stride = width < line ? width : (ceil_div(width, line) | 1) * line;
-  return Array::empty({steps, samples, stride}, dtype).sliced(2, 0, width);
-}
 
 // [T, N, 1]: whether a sample has a step.
 Tensor within(const std::vector<int64_t>& lengths, int64_t steps) {
@@ -44,35 +31,35 @@ Tensors composed_step(Cell cell, const Tensor& from_x, const Tensor& from_h, con
   return {fresh + sigmoid(sums[1]) * (h - fresh), c};
 }
 
-// The slots -> (output, h, c). Only the time loop is sequential: the input's products, forward and
-// backward, and the weights' gradients each take all steps at once.
+// The slots -> (output, h, c).
 struct Recurrent final : Function {
   Recurrent(std::string_view name, kernels::Recurrence settings)
       : Function(name), settings(std::move(settings)) {}
 
   Tensors forward(const Tensors& in) override {
-    const Array x = kernels::contiguous(in[kX].array());
-    const int64_t steps = x.size(0);
-    const Shape state{x.size(1), in[kWeightHh].size(1)};
-    kernels::Recurrence job = settings;
-    job.weight = in[kWeightHh].array();
-    job.gates = empty_gates(steps, state[0], job.weight.size(0), x.dtype());
-    job.hidden = Array::empty(state.inserted(0, steps + 1), x.dtype());
+    const int64_t steps = in[kX].size(0);
+    const Shape state = in[kH].shape();
+    const DType dtype = in[kX].dtype();
+    const Shape gates{steps, state[0], in[kWeightHh].size(0)};
+    kernels::Recurrence job = job_for(in[kX], in[kWeightIh], in[kWeightHh]);
+    job.gates = kernels::empty_gates(is_recorded() ? gates : kernels::one_span(gates), dtype);
+    job.hidden = Array::empty(state.inserted(0, is_recorded() ? steps + 1 : 2), dtype);
     job.memory = gate_count(job.cell) > 1 ? Array::empty_like(job.hidden) : job.hidden;
-    const Array states[] = {job.hidden, job.memory};
+    const auto state_at = [&](int which, int64_t time) {
+      return (which == 0 ? job.hidden : job.memory).selected(0, time % job.hidden.size(0));
+    };
     for (int i = 0; i < state_count(); ++i) {
-      kernels::copy(states[i].selected(0, job.reverse ? steps : 0), in[kH + i].array());
+      kernels::copy(state_at(i, job.reverse ? steps : 0), in[kH + i].array());
     }
-    kernels::matmul(as_rows(job.gates), as_rows(x), in[kWeightIh].array().transposed(0, 1),
-                    array_or_none(in[kBiasIh]));
-    const Array output = Array::empty(state.inserted(0, steps), x.dtype());
-    kernels::recur(output, job, kernels::contiguous(array_or_none(in[kBiasHh])));
+    const Array output = Array::empty(state.inserted(0, steps), dtype);
+    kernels::recur(output, job, array_or_none(in[kBiasIh]),
+                   kernels::contiguous(array_or_none(in[kBiasHh])));
 
     for (const Tensor& input : in) save(input);
     for (const Array& kept : {job.gates, job.hidden, job.memory}) save(Tensor(kept));
     Tensors result{Tensor(output)};
     for (int i = 0; i < state_count(); ++i) {
-      result.push_back(Tensor(kernels::clone(states[i].selected(0, job.reverse ? 0 : steps))));
+      result.push_back(Tensor(kernels::clone(state_at(i, job.reverse ? 0 : steps))));
     }
     return result;
   }
@@ -84,33 +71,37 @@ struct Recurrent final : Function {
       return differentiate([this](const Tensors& x) { return joined(composed(x)); }, in,
                            joined(grads));
     }
-    kernels::Recurrence job = settings;
-    job.weight = saved(kWeightHh).array();
+    // An input that no gradient needs may have changed in place.
+    kernels::Recurrence job =
+        job_for(needs_grad(kWeightIh) ? saved(kX) : Tensor(),
+                needs_grad(kX) ? saved(kWeightIh) : Tensor(), saved(kWeightHh));
     job.gates = saved(kGates).array();
     job.hidden = saved(kHidden).array();
     job.memory = saved(kMemory).array();
-    const kernels::RecurrenceGradients found = through_time(job, grads);
-    const Array by_input = as_rows(found.input_share);
-    const Array by_state = as_rows(found.state_share);
 
-    Tensors result{{}, Tensor(found.hidden), Tensor(found.memory), {}, {}, {}, {}};
-    if (needs_grad(kX)) {
-      result[kX] = empty(input_shape(kX), input_dtype(kX));
-      kernels::matmul(as_rows(result[kX].array()), by_input, saved(kWeightIh).array());
-    }
-    const auto weight_gradient = [&](Slot slot, const Array& by_product, const Array& operand) {
-      if (!needs_grad(slot)) return;
-      result[slot] = empty(input_shape(slot), input_dtype(slot));
-      kernels::matmul(result[slot].array(), by_product.transposed(0, 1),
-                      as_rows(kernels::contiguous(operand)));
+    Tensors result = std::vector<Tensor>(kInputs);
+    const auto room = [&](std::size_t slot, const Shape& shape) {
+      result[slot] = empty(shape, job.gates.dtype());
+      return result[slot].array();
     };
-    weight_gradient(kWeightIh, by_input, saved(kX).array());
-    weight_gradient(kWeightHh, by_state,
-                    job.hidden.sliced(0, job.reverse ? 1 : 0, job.gates.size(0)));
-    if (needs_grad(kBiasIh) || needs_grad(kBiasHh)) {
-      result[kBiasIh] = sum(Tensor(by_input), 0);
-      result[kBiasHh] = job.cell == Cell::GRU ? sum(Tensor(by_state), 0) : clone(result[kBiasIh]);
+    const auto if_needed = [&](Slot slot) {
+      return needs_grad(slot) ? room(slot, input_shape(slot)) : Array();
+    };
+    for (int i = 0; i < state_count(); ++i) {
+      kernels::copy(room(kH + i, grads[1].shape()), grads[1 + i].array());
     }
+    const Array& output = grads[0].array();
+    const Shape bias{job.state_weight.size(0)};
+    const bool wants_bias = needs_grad(kBiasIh) || needs_grad(kBiasHh);
+    kernels::recur_backward({.output = output.stride(2) == 1 ? output : kernels::contiguous(output),
+                             .hidden = result[kH].array(),
+                             .memory = result[kH + state_count() - 1].array(),
+                             .x = if_needed(kX),
+                             .input_weight = if_needed(kWeightIh),
+                             .state_weight = if_needed(kWeightHh),
+                             .input_bias = wants_bias ? room(kBiasIh, bias) : Array(),
+                             .state_bias = wants_bias ? room(kBiasHh, bias) : Array()},
+                            job);
     return result;
   }
 
@@ -121,25 +112,13 @@ struct Recurrent final : Function {
 
   int state_count() const { return settings.cell == Cell::LSTM ? 2 : 1; }
 
-  static kernels::RecurrenceGradients through_time(const kernels::Recurrence& job,
-                                                   const Tensors& grads) {
-    const auto own_copy = [](const Tensor& grad) {
-      Array copy = Array::empty(grad.shape(), grad.dtype());
-      kernels::copy(copy, grad.array());
-      return copy;
-    };
-    const auto like_gates = [&gates = job.gates] {
-      return empty_gates(gates.size(0), gates.size(1), gates.size(2), gates.dtype());
-    };
-    const Array& output = grads[0].array();
-    const Array hidden = own_copy(grads[1]);
-    const Array input_share = like_gates();
-    kernels::RecurrenceGradients found{output.stride(2) == 1 ? output : kernels::contiguous(output),
-                                       hidden, job.cell == Cell::LSTM ? own_copy(grads[2]) : hidden,
-                                       input_share,
-                                       job.cell == Cell::GRU ? like_gates() : input_share};
-    kernels::recur_backward(found, job);
-    return found;
+  kernels::Recurrence job_for(const Tensor& x, const Tensor& weight_ih,
+                              const Tensor& weight_hh) const {
+    kernels::Recurrence job = settings;
+    job.x = kernels::contiguous(array_or_none(x));
+    job.input_weight = array_or_none(weight_ih);
+    job.state_weight = weight_hh.array();
+    return job;
   }
 
   // The output with the final states as further steps, which makes them one tensor.

@@ -43,8 +43,10 @@ class StepProduct {
   /// Ranges of units must start at a multiple of this.
   int64_t width() const { return width_; }
 
-  /// Computes those rows of c, in those columns of each matrix, on the calling thread.
-  void operator()(T* c, const T* a, Range samples, Range units, Epilogue<T> epilogue) const {
+  /// Computes those rows of c, in those columns of each matrix, on the calling thread. Odd turns
+  /// go through the weights backwards, so each starts with those that are still in the cache.
+  void operator()(T* c, const T* a, Range samples, Range units, Epilogue<T> epilogue,
+                  int64_t turn) const {
     a += samples.first * layout_.a_stride;
     c += samples.first * layout_.c_stride;
     const Scratch<T> rows(pairs_ ? samples.size() * depth_ : 0);
@@ -55,13 +57,15 @@ class StepProduct {
       }
     }
     const T* const bias = epilogue.bias;
-    for (int64_t matrix = 0; matrix < count_; ++matrix) {
-      for (int64_t unit = units.first; unit < units.last; unit += width_) {
-        const int64_t col = matrix * units_ + unit;
-        if (bias != nullptr) epilogue.bias = bias + col;
-        product_(c + col, pairs_ ? rows.data() : a, panel(matrix, unit), width_,
-                 {samples.size(), std::min(width_, units.last - unit), depth_}, epilogue);
-      }
+    const int64_t panels = ceil_div(units.size(), width_);
+    for (int64_t i = 0; i < count_ * panels; ++i) {
+      const int64_t index = turn % 2 == 0 ? i : count_ * panels - 1 - i;
+      const int64_t matrix = index / panels;
+      const int64_t unit = units.first + index % panels * width_;
+      const int64_t col = matrix * units_ + unit;
+      if (bias != nullptr) epilogue.bias = bias + col;
+      product_(c + col, pairs_ ? rows.data() : a, panel(matrix, unit), width_,
+               {samples.size(), std::min(width_, units.last - unit), depth_}, epilogue);
     }
   }
 

@@ -90,6 +90,8 @@ void add_rows(OpTable& table) {
   }
   add_case(table, "gru", {3, 30, 2}, 70, false, true);  // Split by samples.
   add_case(table, "lstm", {2, 2, 1}, 183);              // Split by units.
+  add_case(table, "lstm", {35, 30, 2}, 64);             // In two spans.
+  add_case(table, "gru", {33, 48, 2}, 58, true, true);
   add_case(table, "lstm", {0, 2, 3}, 4);
   add_case(table, "gru", {2, 0, 3}, 4);
 
@@ -100,7 +102,10 @@ void add_rows(OpTable& table) {
   table.add_error("rnn_tanh", [=] { rnn_tanh(x, ones({3, 5}), one_gate); }, {"[2, 5]", "[3, 5]"});
   table.add_error("rnn_tanh", [=] { rnn_tanh(cast(x, DType::Float64), {}, one_gate); },
                   {"float64"});
-  table.add_error("rnn_relu", [=] { rnn_relu(x, {}, one_gate, {tensor({1, 5})}); },
+  table.add_error("rnn_relu",
+                  [=] {
+                    rnn_relu(x, {}, one_gate, {tensor({1, 5})});
+                  },
                   {"5", "[0, 4]"});
   table.add_error("rnn_relu", [=] { rnn_relu(x, {}, one_gate, {tensor({1})}); },
                   {"lengths", "[2]"});
