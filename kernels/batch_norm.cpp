@@ -36,7 +36,7 @@ class Columns {
       inner_ = x.numel() / x.size(0) / channels_;
     }
     rows_ = x.numel() / (channels_ * inner_);
-    if (inner_ >= kRowsAtOnce * kLanes<T> && cols() > kLongestRow) {
+    if (inner_ >= kRowsAtOnce * kLanes<T> && (cols() > kLongestRow || rows_ < kFewestRows)) {
       plane_ = std::exchange(inner_, kLanes<T>);
       bands_ = rows_ * ceil_div(plane_, kSegment);
       return;
@@ -75,15 +75,14 @@ class Columns {
   template <class AtColumn>
   ChannelSums sum(AtColumn at_column) const {
     Workspace workspace;
-    const Array partials = workspace.empty({bands_, 2, repeats_, channels_, inner_}, dtype_of<T>);
-    for_each_block([&](const Block block) {
-      T* const firsts = partials.data<T>() + block.band * 2 * cols();
-      T* const seconds = firsts + cols();
-      if (block.opens_band) {
-        std::fill_n(firsts + block.col, block.width, 0);
-        std::fill_n(seconds + block.col, block.width, 0);
-      }
-      block.for_each([=](int64_t col, auto lanes, const auto& for_rows) {
+    const Array partials =
+        workspace.empty({bands_, 2, repeats_, channels_, plane_ > 0 ? 1 : inner_}, dtype_of<T>);
+    const int64_t half = partials.stride(1);
+    // `firsts` and `seconds` start at the block's first column.
+    const auto add = [&](const Block& block, T* firsts, T* seconds) {
+      std::fill_n(firsts, block.width, 0);
+      std::fill_n(seconds, block.width, 0);
+      block.for_each([=, start = block.col](int64_t col, auto lanes, const auto& for_rows) {
         Vec<T> first = splat<T>(0);
         Vec<T> second = splat<T>(0);
         for_rows([&, terms = at_column(col, lanes)](int64_t i) {
@@ -91,9 +90,19 @@ class Columns {
           first = first + a;
           second = hn::MulAdd(a, b, second);
         });
-        store(first + load(firsts + col, lanes), firsts + col, lanes);
-        store(second + load(seconds + col, lanes), seconds + col, lanes);
+        store(first + load(firsts + col - start, lanes), firsts + col - start, lanes);
+        store(second + load(seconds + col - start, lanes), seconds + col - start, lanes);
       });
+    };
+    for_each_block([&](const Block block) {
+      T* const band = partials.data<T>() + block.band * 2 * half;
+      if (plane_ == 0) return add(block, band + block.col, band + half + block.col);
+      T lanes[2][kLanes<T>] = {};
+      add(block, lanes[0], lanes[1]);
+      for (int i = 0; i < 2; ++i) {
+        T& total = band[i * half + block.col / inner_];
+        total = (block.opens_band ? 0 : total) + sum_of_lanes(load(lanes[i]));
+      }
     });
     const bool are_few = is_inside_piece() || partials.numel() <= 4096;
     return by_channel(are_few ? partials : reduce(Fold::Sum, partials, {0, 2, 4}));
@@ -102,6 +111,7 @@ class Columns {
  private:
   static constexpr int64_t kStrip = 256;
   static constexpr int64_t kLongestRow = 16384;  // That is quick to spell out.
+  static constexpr int64_t kFewestRows = 32;     // That repay it.
   static constexpr int64_t kSegment = 32768;     // Of a plane.
   static constexpr int64_t kRowsAtOnce = 8;
 
@@ -113,8 +123,9 @@ class Columns {
     // Calls `visit(column, lanes, for_rows)` on a few rows at a time, so memory is read in order.
     template <class Visit>
     HWY_FLATTEN void for_each(const Visit visit) const {
-      for (int64_t row = 0; row < rows; row += kRowsAtOnce) {
-        const int64_t count = std::min(kRowsAtOnce, rows - row);
+      const int64_t at_once = step <= kLanes<T> ? 4 * kRowsAtOnce : kRowsAtOnce;
+      for (int64_t row = 0; row < rows; row += at_once) {
+        const int64_t count = std::min(at_once, rows - row);
         for_lanes<T>(width, [&](int64_t i, auto lanes) {
           visit(col + i, lanes, [&](const auto& at_element) {
             for (int64_t r = 0; r < count; ++r) at_element(first + (row + r) * step + i);
@@ -131,7 +142,7 @@ class Columns {
     const int64_t strips = ceil_div(cols(), width);
     const int64_t cost = plane_ > 0 ? std::min(plane_, kSegment)
                                     : std::min(rows_, block_rows_) * std::min(cols(), kStrip);
-    parallel_for(bands_ * strips, grain_for(cost), [&](int64_t begin, int64_t end) {
+    parallel_evenly(bands_ * strips, cost, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t band = task / strips;
         if (plane_ > 0) {

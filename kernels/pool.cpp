@@ -23,12 +23,12 @@ struct Tap {
 };
 
 // One output pixel and the input pixels under it.
-template <class T>
+template <class T, class Taps>
 struct Site {
   int64_t y;          // The output pixel's offset in y.
   int64_t x;          // The window's offset in x.
   Position<T> first;  // Its first pixel, within the image.
-  std::span<const Tap<T>> taps;
+  const Taps& taps;
   T divisor;
 };
 
@@ -64,12 +64,21 @@ class Sites {
           listed = {d.count, h.count, w->count};
           list_taps(listed, taps);
         }
-        const std::span<const Tap<T>> alike = taps;
-        for (const int64_t count = w->count; w != last && w->count == count; ++w, y += channels) {
-          const int64_t first = row_start + w->first;
-          const Site<T> site{y, image + first * channels, static_cast<Position<T>>(first), alike,
-                             static_cast<T>(d.divisor * h.divisor * w->divisor)};
-          for_lanes<T>(channels, [&](int64_t c, auto lanes) { visit(site, c, lanes); });
+        const auto visit_alike = [&]<class Taps>(const Taps alike) {
+          for (const int64_t count = w->count; w != last && w->count == count; ++w, y += channels) {
+            const int64_t first = row_start + w->first;
+            const Site<T, Taps> site{y, image + first * channels, static_cast<Position<T>>(first),
+                                     alike, static_cast<T>(d.divisor * h.divisor * w->divisor)};
+            for_lanes<T>(channels, [&](int64_t c, auto lanes) { visit(site, c, lanes); });
+          }
+        };
+        // With so few taps, a loop over them would cost more than they do.
+        if (taps.size() == 2) {
+          visit_alike(std::array{taps[0], taps[1]});
+        } else if (taps.size() == 4) {
+          visit_alike(std::array{taps[0], taps[1], taps[2], taps[3]});
+        } else {
+          visit_alike(std::span<const Tap<T>>(taps));
         }
       }
     }
@@ -124,12 +133,12 @@ template <class T>
 void max_pool(const Array& y, const Array& positions, const Array& x, const PoolWindows& windows) {
   using P = Position<T>;
   const auto visit = [from = x.data<T>(), to = y.data<T>(), chosen = positions.data<P>()](
-                         const Site<T>& site, int64_t c, auto lanes) {
+                         const auto& site, int64_t c, auto lanes) {
     const T* window = from + site.x + c;
     const bool is_empty = site.taps.empty();
     Vec<T> best = is_empty ? splat(-std::numeric_limits<T>::infinity()) : load(window, lanes);
     Vec<P> best_pixel = splat<P>(0);
-    for (const Tap<T>& tap : site.taps.subspan(is_empty ? 0 : 1)) {
+    for (const Tap<T>& tap : std::span(site.taps).subspan(is_empty ? 0 : 1)) {
       const Vec<T> value = load(window + tap.offset, lanes);
       const auto better = hn::Or(value > best, hn::IsNaN(value));
       best = hn::IfThenElse(better, value, best);
@@ -145,7 +154,7 @@ template <class T>
 void pool_gather(const Array& y, const Array& x, const Array& positions,
                  const PoolWindows& windows) {
   const auto visit = [from = x.data<T>(), to = y.data<T>(), chosen = positions.data<Position<T>>()](
-                         const Site<T>& site, int64_t c, auto lanes) {
+                         const auto& site, int64_t c, auto lanes) {
     Vec<T> sum = splat<T>(0);
     if (chosen == nullptr) {
       for (const Tap<T>& tap : site.taps) sum = sum + load(from + site.x + tap.offset + c, lanes);
@@ -166,7 +175,7 @@ void pool_scatter(const Array& x, const Array& y, const Array& positions,
   const Sites<T> sites(windows, x.size(1));
   const bool accumulate = !sites.partition_input();
   const auto visit = [accumulate, from = y.data<T>(), to = x.data<T>(),
-                      chosen = positions.data<Position<T>>()](const Site<T>& site, int64_t c,
+                      chosen = positions.data<Position<T>>()](const auto& site, int64_t c,
                                                               auto lanes) {
     const auto spread = [&](const auto& share_of) {
       T* const window = to + site.x + c;
@@ -206,6 +215,15 @@ void through_channels_last(const Array& to, const Array& from, const Array& posi
                            Kernel kernel) {
   if (to.numel() == 0) return;
   const bool is_direct = to.has_strides(channels_last_strides(to.shape()));
+  constexpr int64_t kGroup = 16;
+  if (!is_direct && !positions.defined() && to.size(1) > kGroup && to.size(1) % kGroup == 0 &&
+      to.is_contiguous() && from.is_contiguous()) {
+    // Channels are independent, so any few can count as an image.
+    const auto regrouped = [](const Array& x) {
+      return *x.reshaped(x.shape().replaced(0, x.size(0) * x.size(1) / kGroup).replaced(1, kGroup));
+    };
+    return through_channels_last(regrouped(to), regrouped(from), positions, kernel);
+  }
   const auto run = [&](int64_t begin, int64_t end) {
     const Chunk chunk{0, begin, end - begin};
     Workspace workspace;

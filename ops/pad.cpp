@@ -1,5 +1,7 @@
 #include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/reduce.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
@@ -20,91 +22,113 @@ std::array<Border, 2> borders(PadMode mode, int64_t before, int64_t size, int64_
   }
 }
 
-// (x, value) -> x with borders, none of them negative.
-struct Pad final : Rearrangement {
-  Pad(const Dims& before, const Dims& after, PadMode mode)
-      : Rearrangement("pad"), before(before), after(after), mode(mode) {}
-
-  Tensors forward(const Tensors& in) override {
-    const Array& x = in[0].array();
-    Shape shape = x.shape();
-    for (int64_t axis = 0; axis < x.dim(); ++axis) shape[axis] += before[axis] + after[axis];
-    const Array out = empty_in_layout_of(x, shape, x.dtype());
-    if (x.dim() < 2 || shape[0] != x.size(0) || out.numel() <= grain_for(1)) {
-      fill_padded(out, x, in[1].array());
-    } else {
-      // A few samples at a time, whose borders are written while they are in the cache.
-      parallel_evenly(shape[0], out.numel() / shape[0], [&](int64_t begin, int64_t end) {
-        fill_padded(out.sliced(0, begin, end - begin), x.sliced(0, begin, end - begin),
-                    in[1].array());
-      });
+// The borders of every axis, none of them negative.
+struct Frame {
+  // Calls `visit` on matching parts of both that fit in the cache, so borders cost no second trip.
+  void for_parts(const Array& padded, const Array& plain,
+                 FunctionRef<void(const Array&, const Array&)> visit, int64_t axis = 0) const {
+    if (axis + 1 >= plain.dim() || before[axis] + after[axis] > 0 || plain.stride(axis) <= 1 ||
+        padded.numel() <= grain_for(1)) {
+      return visit(padded, plain);
     }
-    return {Tensor(out)};
+    const int64_t count = plain.size(axis);
+    parallel_evenly(count, padded.numel() / count, [&](int64_t begin, int64_t end) {
+      const Array part = padded.sliced(axis, begin, end - begin);
+      const Array source = plain.sliced(axis, begin, end - begin);
+      end - begin == 1 ? for_parts(part, source, visit, axis + 1) : visit(part, source);
+    });
   }
 
-  void fill_padded(const Array& out, const Array& x, const Array& value) const {
-    // `out` without the borders of its first `axes` axes.
-    const auto inside = [&](int64_t axes) {
-      Array part = out;
-      for (int64_t axis = 0; axis < axes; ++axis) {
-        if (x.size(axis) < out.size(axis)) part = part.sliced(axis, before[axis], x.size(axis));
-      }
-      return part;
-    };
-    if (mode == PadMode::Constant) kernels::copy(out, value);
-    kernels::copy(inside(x.dim()), x);
-    for (int64_t axis = x.dim() - 1; axis >= 0 && mode != PadMode::Constant; --axis) {
+  // `padded` without the borders of its first `axes` axes.
+  Array inside(Array padded, int64_t axes) const {
+    for (int64_t axis = 0; axis < axes; ++axis) {
       if (before[axis] + after[axis] == 0) continue;
-      const Array part = inside(axis);
+      padded = padded.sliced(axis, before[axis], padded.size(axis) - before[axis] - after[axis]);
+    }
+    return padded;
+  }
+
+  void fill(const Array& out, const Array& x, const Array& value) const {
+    if (mode == PadMode::Constant) kernels::copy(out, value);
+    kernels::copy(inside(out, x.dim()), x);
+    for (int64_t axis = x.dim() - 1; axis >= 0 && mode != PadMode::Constant; --axis) {
       for (const Border& border : borders(mode, before[axis], x.size(axis), after[axis])) {
         if (border.count == 0) continue;
+        const Array part = inside(out, axis);
         kernels::copy(part.sliced(axis, border.start, border.count),
                       part.sliced(axis, border.source, border.count, border.step));
       }
     }
   }
 
-  Tensors backward(const Tensors& grads) override {
-    const Shape& shape = input_shape(0);
-    Tensor inside = grads[0];
-    for (int64_t axis = 0; axis < shape.size(); ++axis) inside = without_borders(inside, axis);
-    if (mode == PadMode::Constant) return {inside};
-    const Tensor total = clone(inside);
-    fold(total, grads[0], 0, true);
-    return {total};
-  }
-
-  Attributes attributes() const override {
-    constexpr std::string_view kModes[] = {"constant", "reflect", "replicate", "circular"};
-    return {{"before", before}, {"after", after}, {"mode", kModes[static_cast<int>(mode)]}};
-  }
-
-  Tensor without_borders(const Tensor& x, int64_t axis) const {
-    if (before[axis] + after[axis] == 0) return x;
-    return slice(x, axis, before[axis], x.size(axis) - after[axis]);
-  }
-
-  // Adds each edge and corner of `grad` to the elements of `total` that it repeats. The axes before
-  // `axis` are already narrowed to one piece; `is_inside` says that none of those is a border.
-  void fold(const Tensor& total, const Tensor& grad, int64_t axis, bool is_inside) const {
+  // Adds each edge and corner of `grad` to the elements of `total` that it repeats, which start as
+  // its inside. The axes before `axis` are already narrowed to one piece, and `is_inside` says that
+  // none of those is a border.
+  void fold(const Array& total, const Array& grad, int64_t axis = 0, bool is_inside = true) const {
     if (axis == grad.dim()) {
-      if (!is_inside) total += grad;
+      is_inside ? kernels::copy(total, grad) : kernels::map(kernels::add, total, {total, grad});
       return;
     }
-    fold(total, without_borders(grad, axis), axis + 1, is_inside);
+    fold(total, grad.sliced(axis, before[axis], total.size(axis)), axis + 1, is_inside);
     for (const Border& border : borders(mode, before[axis], total.size(axis), after[axis])) {
       if (border.count == 0) continue;
-      Tensor part = slice(grad, axis, border.start, border.start + border.count);
-      if (border.step == 0) part = sum(part, axis, true);
-      if (border.step < 0) part = slice(part, axis, {}, {}, -1);
+      Array part = grad.sliced(axis, border.start, border.count);
+      if (border.step == 0) part = kernels::reduce(kernels::Fold::Sum, part, {axis});
+      if (border.step < 0) part = part.sliced(axis, border.count - 1, border.count, -1);
       const int64_t first = border.source - before[axis] - (border.step < 0 ? border.count - 1 : 0);
-      fold(slice(total, axis, first, first + part.size(axis)), part, axis + 1, false);
+      fold(total.sliced(axis, first, part.size(axis)), part, axis + 1, false);
     }
   }
 
   Dims before, after;
   PadMode mode;
 };
+
+// (x, value) -> x in a frame.
+struct Pad final : Rearrangement {
+  explicit Pad(const Frame& frame) : Rearrangement("pad"), frame(frame) {}
+
+  Tensors forward(const Tensors& in) override {
+    const Array& x = in[0].array();
+    Shape shape = x.shape();
+    for (int64_t axis = 0; axis < x.dim(); ++axis)
+      shape[axis] += frame.before[axis] + frame.after[axis];
+    const Array out = empty_in_layout_of(x, shape, x.dtype());
+    frame.for_parts(
+        out, x, [&](const Array& to, const Array& from) { frame.fill(to, from, in[1].array()); });
+    return {Tensor(out)};
+  }
+  Tensors backward(const Tensors& grads) override;
+  Attributes attributes() const override {
+    constexpr std::string_view kModes[] = {"constant", "reflect", "replicate", "circular"};
+    return {{"before", frame.before},
+            {"after", frame.after},
+            {"mode", kModes[static_cast<int>(frame.mode)]}};
+  }
+
+  Frame frame;
+};
+
+// Its adjoint.
+struct PadBackward final : Function {
+  explicit PadBackward(const Frame& frame) : Function("pad_backward"), frame(frame) {}
+
+  Tensors forward(const Tensors& in) override {
+    const Array& grad = in[0].array();
+    const Array inside = frame.inside(grad, grad.dim());
+    if (frame.mode == PadMode::Constant) return {Tensor(inside)};
+    const Array total = Array::empty_like(inside);
+    frame.for_parts(grad, total, [&](const Array& from, const Array& to) { frame.fold(to, from); });
+    return {Tensor(total)};
+  }
+  Tensors backward(const Tensors& grads) override {
+    return {apply<Pad>({grads[0], zeros({}, grads[0].dtype())}, frame)};
+  }
+
+  Frame frame;
+};
+
+Tensors Pad::backward(const Tensors& grads) { return {apply<PadBackward>({grads[0]}, frame)}; }
 
 void check_border(const Tensor& x, int64_t axis, int64_t width, PadMode mode) {
   constexpr int64_t kWidest = int64_t{1} << 56;
@@ -135,7 +159,7 @@ Tensor pad(const Tensor& x, const std::vector<int64_t>& padding, PadMode mode,
     check(i % 2 == 0 || x.size(axis) + padding[i - 1] + padding[i] >= 0,
           "pad: cannot crop more than all of axis {} of {}", axis, x.shape());
   }
-  Tensor result = apply<Pad>({x, value}, before, after, mode);
+  Tensor result = apply<Pad>({x, value}, Frame{before, after, mode});
   for (int64_t i = 0; i < count; ++i) {
     if (padding[i] >= 0) continue;
     const int64_t axis = x.dim() - 1 - i / 2;

@@ -173,17 +173,33 @@ class Forward : ScoreTiling<T> {
     for (int64_t first = 0; first < block.keys; first += this->tile_keys) {
       const ScoreTile<T> tile = this->score(scores.data(), queries.data(), block, first);
       softmax.advance(tile, largest, total, {sums.data(), first > 0 ? value.cols : 0, width});
-      weigh_values_(sums.data(), value.at(block.head, first),
-                    this->dropped(tile, tile.data, block, first), width,
-                    {value.cols, width, tile.keys}, {.accumulate = first > 0});
+      const T* weights = this->dropped(tile, tile.data, block, first);
+      if (block.count <= kMostDotRows && value.col_stride == 1 && value.cols % kWidestVector == 0) {
+        weigh_few(sums.data(), weights, block, first, tile.keys);
+      } else {
+        weigh_values_(sums.data(), value.at(block.head, first), weights, width,
+                      {value.cols, width, tile.keys}, {.accumulate = first > 0});
+      }
     }
     softmax.finish({sums.data(), value.cols, width}, total);
     this->store_columns(out_, sums.data(), block);
   }
 
+  // For few queries the values are the right side, which fills the lanes.
+  void weigh_few(T* sums, const T* weights, const Block& block, int64_t first, int64_t keys) const {
+    const Scratch<T> rows(block.count * value.cols);
+    weigh_rows_(rows.data(), weights, value.at(block.head, first), value.row_stride,
+                {block.count, value.cols, keys});
+    if (first == 0) std::fill_n(sums, value.cols * width, 0);
+    for (int64_t i = 0; i < block.count; ++i) {
+      for (int64_t j = 0; j < value.cols; ++j) sums[j * width + i] += rows[i * value.cols + j];
+    }
+  }
+
   Matrices<T> out_;
   Array statistics_ = Array::empty({this->heads * blocks, 2, width}, dtype_of<T>);
   TileProduct<T> weigh_values_ = this->by_columns(value);
+  TileProduct<T> weigh_rows_{{kMostDotRows, 1}, {this->tile_keys, width}, value.cols};
 };
 
 // The gradient of the keys or the values, to which every block of queries adds. With few heads,

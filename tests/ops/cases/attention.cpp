@@ -96,6 +96,7 @@ void add_rows(OpTable& table) {
                 {.is_causal = true});
   add_attention(table, "causal, spare keys", {{3, 17}, {6, 17}, {6, 2}, {6}}, {.is_causal = true});
   add_attention(table, "some rows fully masked", {{4, 9, 3}, {4, 2, 3}, {4, 2, 3}, flags({9, 2})});
+  add_attention(table, "two queries, wide values", {{2, 2, 3}, {2, 110, 3}, {2, 110, 32}});
   add_attention(table, "one query", {{2, 1, 3}, {2, 70, 3}, {2, 70, 2}, flags({70})});
   add_attention(table, "no query", {{2, 0, 3}, {2, 4, 3}, {2, 4, 3}});
   add_attention(table, "no key", {{2, 4, 3}, {2, 0, 3}, {2, 0, 3}});

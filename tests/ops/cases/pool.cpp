@@ -144,6 +144,8 @@ void add_rows(OpTable& table) {
               {.stride = {1, 1}, .padding = 1, .count_include_pad = false}, {2, 3, 5, 5});
   add_max(table, {2, 3, 10}, {3}, {.stride = 2, .padding = 1, .ceil_mode = true}, {2, 3, 6});
   add_max(table, {1, 2, 4, 5, 6}, {2, 3, 2}, {.stride = {2, 1, 3}}, {1, 2, 2, 3, 2});
+  add_max(table, {2, 32, 7}, {2}, {.stride = 2}, {2, 32, 3});
+  add_average(table, {3, 48, 5}, {2}, {.stride = 1}, {3, 48, 4});
   add_average(table, {2, 3, 9}, {4}, {.stride = 3, .padding = 2}, {2, 3, 4});
   add_average(table, {1, 2, 4, 4, 5}, {2, 2, 3}, {.stride = {2, 1, 2}, .divisor_override = 5},
               {1, 2, 2, 3, 2});
@@ -157,9 +159,15 @@ void add_rows(OpTable& table) {
 
   table.add_error("min_pool1d", [] { min_pool1d(ones({1, 4}, DType::Bool), 2); }, {"bool"});
   table.add_error("max_pool1d", [] { max_pool1d(full({1, 4}, INT64_MAX), 2); }, {"2^53"});
-  table.add_error("avg_pool3d", [] { avg_pool3d(ones({1, 2, 2, 2}), 2, {.divisor_override = 0}); },
+  table.add_error("avg_pool3d",
+                  [] {
+                    avg_pool3d(ones({1, 2, 2, 2}), 2, {.divisor_override = 0});
+                  },
                   {"divisor_override"});
-  table.add_error("max_pool2d", [] { max_pool2d(ones({1, 1, 2, 2}), 3); },
+  table.add_error("max_pool2d",
+                  [] {
+                    max_pool2d(ones({1, 1, 2, 2}), 3);
+                  },
                   {"[3, 3]", "[1, 1, 2, 2]"});
   table.add_error("avg_pool2d", [] { avg_pool2d(ones({1, 4, 4}), 2, {.padding = 2}); }, {"half"});
   table.add_error("adaptive_avg_pool2d", [] { adaptive_avg_pool2d(ones({4, 4}), 1); }, {"[4, 4]"});
