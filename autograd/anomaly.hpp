@@ -9,6 +9,7 @@ namespace spool {
 /// throws an Error that names it. Every tensor is read once more, so it is for debugging.
 class DetectAnomaly final : public Observer {
  public:
+  /// Starts looking. Keep the guard in a variable.
   [[nodiscard]] DetectAnomaly() = default;
 
   void before(const OpCall& call) override;

@@ -17,16 +17,16 @@ struct OutputHook;
 
 /// One of an op's settings, such as an axis or a stride.
 struct Attribute {
-  std::string_view name;
-  std::variant<int64_t, double, Dims, std::string_view> value;
+  std::string_view name;  ///< The option's own, such as "dim".
+  std::variant<int64_t, double, Dims, std::string_view> value;  ///< A flag is 0 or 1.
 };
 /// All the settings of one op.
 using Attributes = std::vector<Attribute>;
 
 /// Where a tensor came from: which output of which node. Empty if it needs no gradient.
 struct Edge {
-  std::shared_ptr<Function> node;
-  std::size_t output = 0;
+  std::shared_ptr<Function> node;  ///< The op that made it, or a leaf's collector of gradients.
+  std::size_t output = 0;          ///< The position among that node's outputs.
 };
 
 /// One use of an op, and its node on the tape. Derive from it, and run it with apply().

@@ -8,6 +8,7 @@ bool is_grad_enabled();
 /// Turns recording on or off on this thread, until the end of the scope.
 class GradMode {
  public:
+  /// PyTorch's set_grad_enabled(). Keep the guard in a variable.
   [[nodiscard]] explicit GradMode(bool enabled);
   GradMode(const GradMode&) = delete;
   GradMode& operator=(const GradMode&) = delete;
@@ -19,6 +20,7 @@ class GradMode {
 
 /// Stops recording on this thread until the end of the scope, for evaluation and weight updates.
 struct NoGrad : GradMode {
+  /// Keep the guard in a variable: `const NoGrad no_grad;`.
   [[nodiscard]] NoGrad() : GradMode(false) {}
 };
 

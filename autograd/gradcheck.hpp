@@ -11,7 +11,7 @@ namespace spool {
 struct GradcheckOptions {
   double eps = 1e-6;   ///< The step of the central differences.
   double atol = 1e-6;  ///< A gradient may be off by `atol + rtol * |expected|`.
-  double rtol = 1e-5;
+  double rtol = 1e-5;  ///< The relative part of that allowance.
   /// An input with more elements than this is probed at this many, drawn at random.
   int64_t max_probes = 64;
   std::uint64_t seed = 0;  ///< Of the upstream gradient and the choice of elements.

@@ -6,8 +6,8 @@ namespace spool {
 
 /// One run of a node's forward or backward.
 struct OpCall {
-  const Function& op;
-  bool is_backward;
+  const Function& op;     ///< Gives the name and the settings.
+  bool is_backward;       ///< Which of the two directions is running.
   const Tensors& inputs;  ///< In backward, the gradients of the outputs.
 };
 
@@ -15,6 +15,7 @@ struct OpCall {
 /// inside itself. Observers nest, and end in the reverse order of their creation.
 class Observer {
  public:
+  /// Starts watching at once.
   Observer();
   Observer(const Observer&) = delete;
   Observer& operator=(const Observer&) = delete;

@@ -12,16 +12,16 @@ namespace spool {
 struct OpProfile {
   /// One direction's share.
   struct Cost {
-    int64_t calls = 0;
-    double seconds = 0;
+    int64_t calls = 0;   ///< How often it ran.
+    double seconds = 0;  ///< By the wall clock, over all calls.
   };
 
   /// The time in both directions.
   double seconds() const { return forward.seconds + backward.seconds; }
 
-  std::string name;
-  Cost forward;
-  Cost backward;
+  std::string name;  ///< As Function::name() gives it.
+  Cost forward;      ///< Recorded or not.
+  Cost backward;     ///< Zero if no gradient passed through it.
 };
 
 /// Counts and times the ops that run on this thread during its lifetime. An op's time includes

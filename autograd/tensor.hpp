@@ -139,6 +139,7 @@ using Tensors = SmallVector<Tensor, 4>;
 /// `2.5 * x` is float32 when `x` is.
 class Operand : public Tensor {
  public:
+  /// A number or a string becomes a tensor without axes.
   Operand(Tensor tensor) : Tensor(std::move(tensor)) {}
   template <class T>
     requires std::is_arithmetic_v<T>

@@ -22,6 +22,7 @@ inline constexpr int kMaxRank = 8;
 /// Up to kMaxRank integers, one per axis, held without the heap.
 class Dims {
  public:
+  /// From nothing, a braced list or a vector. Throws past kMaxRank.
   Dims() = default;
   Dims(std::initializer_list<int64_t> values) : Dims(from(values.begin(), values.end())) {}
   Dims(const std::vector<int64_t>& values)
@@ -98,6 +99,7 @@ using Strides = Dims;
 
 /// Dims that can also be written as one number: `sum(x, 1)` or `sum(x, {0, 1})`.
 struct Ints : Dims {
+  /// From whatever makes Dims, or from one integer.
   using Dims::Dims;
   Ints() = default;
   Ints(int64_t value) : Dims{value} {}

@@ -26,19 +26,21 @@ enum class DType : std::uint8_t {
 /// An IEEE half-precision number. Arithmetic on it goes through float.
 struct Float16 {
   Float16() = default;
+  /// Rounds to the nearest, and overflows to infinity.
   explicit Float16(float value);
   /// Widening is exact.
   operator float() const;
-  std::uint16_t bits;
+  std::uint16_t bits;  ///< Sign, exponent and fraction, from the top down.
 };
 
 /// A float cut to its upper 16 bits. Arithmetic on it goes through float.
 struct BFloat16 {
   BFloat16() = default;
+  /// Rounds to the nearest.
   explicit BFloat16(float value);
   /// Widening is exact.
   operator float() const;
-  std::uint16_t bits;
+  std::uint16_t bits;  ///< Sign, exponent and fraction, from the top down.
 };
 
 /// An element of DType::Complex64.

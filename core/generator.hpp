@@ -7,14 +7,15 @@ namespace spool {
 
 /// Names an endless sequence of random bits, any part of which can be computed on its own.
 struct RandomStream {
-  std::uint64_t seed = 0;
-  std::uint64_t index = 0;
+  std::uint64_t seed = 0;   ///< The key of the counter-based generator.
+  std::uint64_t index = 0;  ///< Which of that key's streams.
 };
 
 /// Hands each random op a fresh stream. Its whole state is a seed and a count, and it may be shared
 /// between threads.
 class Generator {
  public:
+  /// Starts at the first stream of `seed`.
   explicit Generator(std::uint64_t seed = 0) : seed_(seed) {}
   /// A copy goes on to draw the same numbers as the original.
   Generator(const Generator& other) { set_state(other.state()); }

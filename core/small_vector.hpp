@@ -25,6 +25,7 @@ class SmallVector {
     mutable T value;
   };
 
+  /// Empty, or with the elements of a braced list or a vector.
   // Not defaulted, or `{}` would fill the unused room with zeros.
   SmallVector() {}  // NOLINT(modernize-use-equals-default)
   SmallVector(std::initializer_list<Listed> values) {

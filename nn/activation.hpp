@@ -58,42 +58,50 @@ struct Hardswish : Layer {
 
 /// clipped_relu() as a layer.
 struct ClippedReLU : OpLayer<ClippedReLU, double> {
+  /// Outputs lie between zero and `ceiling`.
   explicit ClippedReLU(double ceiling = 20);
 };
 
 /// leaky_relu() as a layer.
 struct LeakyReLU : OpLayer<LeakyReLU, double> {
+  /// Negative inputs are multiplied by `negative_slope`.
   explicit LeakyReLU(double negative_slope = 0.01);
 };
 
 /// elu() as a layer.
 struct ELU : OpLayer<ELU, double> {
+  /// Outputs tend to `-alpha` far below zero.
   explicit ELU(double alpha = 1);
 };
 
 /// gelu() as a layer.
 struct GELU : OpLayer<GELU, std::string_view> {
+  /// `approximate` is "none" or "tanh".
   explicit GELU(std::string_view approximate = "none");
 };
 
 /// softplus() as a layer.
 struct Softplus : OpLayer<Softplus, double, double> {
+  /// A larger `beta` is closer to ReLU. It is linear where `beta * x` is above `threshold`.
   explicit Softplus(double beta = 1, double threshold = 20);
 };
 
 /// softmax() as a layer.
 struct Softmax : OpLayer<Softmax, int64_t> {
+  /// Outputs sum to one along `dim`.
   explicit Softmax(int64_t dim) : OpLayer(softmax, dim) {}
 };
 
 /// log_softmax() as a layer.
 struct LogSoftmax : OpLayer<LogSoftmax, int64_t> {
+  /// The outputs' exponentials sum to one along `dim`.
   explicit LogSoftmax(int64_t dim) : OpLayer(log_softmax, dim) {}
 };
 
 /// prelu() with its own slopes: one in all, or one per channel.
 class PReLU : public Layer {
  public:
+  /// `num_parameters` is 1 or the number of channels. Each slope starts at `init`.
   explicit PReLU(int64_t num_parameters = 1, double init = 0.25);
   Tensor forward(const Tensor& x) override { return prelu(x, weight); }
 

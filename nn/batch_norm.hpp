@@ -9,7 +9,7 @@ namespace spool::nn {
 
 /// Options of the batch norm layers.
 struct BatchNormOptions {
-  double eps = 1e-5;
+  double eps = 1e-5;  ///< Added to the variance.
   /// A batch's share in the running statistics. std::nullopt gives all batches the same share.
   std::optional<double> momentum = 0.1;
   bool affine = true;               ///< Learn a weight and a bias.
@@ -24,6 +24,7 @@ using SumOverShares = std::function<Tensor(const Tensor&)>;
 template <int kAxes>
 class BatchNorm : public Layer {
  public:
+  /// For `num_features` channels. The weight and running variance start as ones, the rest as zeros.
   explicit BatchNorm(int64_t num_features, const BatchNormOptions& options = {});
   Tensor forward(const Tensor& x) override;
 

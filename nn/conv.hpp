@@ -8,22 +8,22 @@ namespace spool::nn {
 
 /// Options of the convolution layers. One number stands for all spatial axes.
 struct ConvOptions {
-  Ints stride = 1;
-  Padding padding = 0;
-  Ints dilation = 1;
-  int64_t groups = 1;  ///< Must divide both channel counts.
-  bool bias = true;
+  Ints stride = 1;                           ///< The step from one window to the next.
+  Padding padding = 0;                       ///< One number, one per axis, "same" or "valid".
+  Ints dilation = 1;                         ///< The distance between the kernel's taps.
+  int64_t groups = 1;                        ///< Must divide both channel counts.
+  bool bias = true;                          ///< Learn one number to add to each output channel.
   PadMode padding_mode = PadMode::Constant;  ///< What fills the padding; by default zeros.
 };
 
 /// Options of the transposed convolution layers, as for conv_transpose2d().
 struct ConvTransposeOptions {
-  Ints stride = 1;
-  Padding padding = 0;
+  Ints stride = 1;          ///< The step from one window to the next.
+  Padding padding = 0;      ///< One number, one per axis, "same" or "valid".
   Ints output_padding = 0;  ///< Less than the stride or the dilation.
   int64_t groups = 1;       ///< Must divide both channel counts.
-  bool bias = true;
-  Ints dilation = 1;
+  bool bias = true;         ///< Learn one number to add to each output channel.
+  Ints dilation = 1;        ///< The distance between the kernel's taps.
 };
 
 /// A convolution with its own weights, from [N, in_channels, ...] to [N, out_channels, ...], over
@@ -31,6 +31,7 @@ struct ConvTransposeOptions {
 template <int kAxes>
 class Conv : public Layer {
  public:
+  /// The weight and the bias start uniform within 1 / sqrt(fan-in) of zero.
   Conv(int64_t in_channels, int64_t out_channels, const Ints& kernel_size,
        const ConvOptions& options = {});
   Tensor forward(const Tensor& x) override;
@@ -57,6 +58,7 @@ class Conv : public Layer {
 template <int kAxes>
 class ConvTranspose : public Layer {
  public:
+  /// The weight and the bias start as PyTorch's do.
   ConvTranspose(int64_t in_channels, int64_t out_channels, const Ints& kernel_size,
                 const ConvTransposeOptions& options = {});
   Tensor forward(const Tensor& x) override;

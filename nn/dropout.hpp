@@ -10,6 +10,7 @@ namespace spool::nn {
 /// dropout() as a layer: it zeroes each element with probability `p`.
 class Dropout : public Layer {
  public:
+  /// `p` is between 0 and 1.
   explicit Dropout(double p = 0.5);
   Tensor forward(const Tensor& x) override;
 
@@ -24,6 +25,7 @@ class Dropout : public Layer {
 /// Zeroes each channel of each sample of [N, C, H, W], or of [N, C, L], with probability `p`.
 class Dropout2d : public Layer {
  public:
+  /// `p` is between 0 and 1.
   explicit Dropout2d(double p = 0.5);
   Tensor forward(const Tensor& x) override;
 
@@ -41,6 +43,7 @@ class StochasticDepth : public Layer {
   /// Whether each sample has its own draw, or the batch has one.
   enum class Mode : std::uint8_t { Row, Batch };
 
+  /// `p` is between 0 and 1.
   explicit StochasticDepth(double p, Mode mode = Mode::Row);
   Tensor forward(const Tensor& x) override;
 

@@ -13,6 +13,7 @@ struct EmbeddingOptions {
 /// A table of learned vectors: from integers [...] to [..., embedding_dim].
 class Embedding : public Layer {
  public:
+  /// For indices from 0 to `num_embeddings - 1`.
   Embedding(int64_t num_embeddings, int64_t embedding_dim, const EmbeddingOptions& options = {});
   Tensor forward(const Tensor& indices) override;
 

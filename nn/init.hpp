@@ -39,9 +39,9 @@ enum class FanMode : std::uint8_t { FanIn, FanOut };
 
 /// Options of the Kaiming initialisers. The defaults suit ReLU.
 struct KaimingOptions {
-  double a = 0;  ///< The negative slope of a leaky ReLU.
-  FanMode mode = FanMode::FanIn;
-  Nonlinearity nonlinearity = Nonlinearity::LeakyReLU;
+  double a = 0;                                         ///< The negative slope of a leaky ReLU.
+  FanMode mode = FanMode::FanIn;                        ///< Which fan divides the variance.
+  Nonlinearity nonlinearity = Nonlinearity::LeakyReLU;  ///< Gives the gain.
 };
 
 /// He et al. (2015): a variance of gain^2 / fan.

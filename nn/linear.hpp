@@ -6,12 +6,13 @@ namespace spool::nn {
 
 /// Options of Linear.
 struct LinearOptions {
-  bool bias = true;
+  bool bias = true;  ///< Learn one number to add to each output.
 };
 
 /// x weight^T + bias, from [..., in_features] to [..., out_features].
 class Linear : public Layer {
  public:
+  /// The weight and the bias start uniform within 1 / sqrt(in_features) of zero.
   Linear(int64_t in_features, int64_t out_features, const LinearOptions& options = {});
   Tensor forward(const Tensor& x) override;
 

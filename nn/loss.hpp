@@ -14,6 +14,7 @@ namespace spool::nn {
 template <class Self, class Options>
 class Loss : public Callable<Self> {
  public:
+  /// Takes the options of the loss function.
   explicit Loss(const Options& options = {});
 
   /// The options, with the tensors that the buffers now hold.

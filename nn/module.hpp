@@ -36,6 +36,7 @@ struct IncompatibleKeys {
 /// see clone().
 class Module {
  public:
+  /// Owns nothing yet, and is in training mode.
   Module();
   Module(Module&& other) noexcept;
   /// Takes over all that `other` owns, and keeps this module's place in its parent.
@@ -185,6 +186,7 @@ class Layer : public Module {
     AbsorbsReLU,       ///< Overrides forward_with_relu().
     CommutesWithReLU,  ///< Gives the same result before a ReLU as after it, and a smaller tensor.
   };
+  /// Which of those this layer is.
   virtual Role role() const { return Role::Other; }
   /// relu(forward(x)).
   virtual Tensor forward_with_relu(const Tensor& x);

@@ -9,18 +9,20 @@ namespace spool::nn {
 
 /// Options of LayerNorm.
 struct LayerNormOptions {
-  double eps = 1e-5;
+  double eps = 1e-5;               ///< Added to the variance.
   bool elementwise_affine = true;  ///< Learn a weight, and a bias unless that is turned off.
-  bool bias = true;
+  bool bias = true;                ///< Counts only with `elementwise_affine`.
 };
 
 /// layer_norm() over the last axes, which have `normalized_shape`.
 class LayerNorm : public Layer {
  public:
+  /// One number stands for the last axis alone.
   explicit LayerNorm(const Ints& normalized_shape, const LayerNormOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
-  Tensor& weight;  ///< Each has `normalized_shape`, or is undefined.
+  /// Each has `normalized_shape`, or is undefined if the options leave it out.
+  Tensor& weight;
   Tensor& bias;
 
  protected:
@@ -40,6 +42,7 @@ struct RMSNormOptions {
 /// rms_norm() over the last axes, which have `normalized_shape`.
 class RMSNorm : public Layer {
  public:
+  /// One number stands for the last axis alone.
   explicit RMSNorm(const Ints& normalized_shape, const RMSNormOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
@@ -55,17 +58,19 @@ class RMSNorm : public Layer {
 
 /// Options of GroupNorm.
 struct GroupNormOptions {
-  double eps = 1e-5;
+  double eps = 1e-5;   ///< Added to the variance.
   bool affine = true;  ///< Learn a weight and a bias.
 };
 
 /// group_norm() of [N, num_channels, ...].
 class GroupNorm : public Layer {
  public:
+  /// `num_groups` must divide `num_channels`.
   GroupNorm(int64_t num_groups, int64_t num_channels, const GroupNormOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
-  Tensor& weight;  ///< Each is [num_channels], or undefined.
+  /// Each is [num_channels], or undefined without `affine`.
+  Tensor& weight;
   Tensor& bias;
 
  protected:
@@ -78,7 +83,7 @@ class GroupNorm : public Layer {
 
 /// Options of the instance norm layers.
 struct InstanceNormOptions {
-  double eps = 1e-5;
+  double eps = 1e-5;                 ///< Added to the variance.
   double momentum = 0.1;             ///< A batch's share in the running statistics.
   bool affine = false;               ///< Learn a weight and a bias.
   bool track_running_stats = false;  ///< Keep running statistics, and use them in eval mode.
@@ -88,6 +93,7 @@ struct InstanceNormOptions {
 template <int kAxes>
 class InstanceNorm : public Layer {
  public:
+  /// For `num_features` channels.
   explicit InstanceNorm(int64_t num_features, const InstanceNormOptions& options = {});
   Tensor forward(const Tensor& x) override;
 
@@ -120,6 +126,7 @@ extern template class InstanceNorm<3>;
 /// local_response_norm() over `size` neighbouring channels.
 class LocalResponseNorm : public Layer {
  public:
+  /// The window of `size` includes the channel itself.
   explicit LocalResponseNorm(int64_t size, const LocalResponseNormOptions& options = {});
   Tensor forward(const Tensor& x) override;
 

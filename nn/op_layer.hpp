@@ -17,6 +17,7 @@ class OpLayer : public Layer {
   /// The op takes the input, and then the settings.
   using Op = Tensor (*)(const Tensor&, Settings...);
 
+  /// Keeps copies of `settings`, and passes them to `op` at each call.
   explicit OpLayer(Op op, Settings... settings) : op_(op), settings_(settings...) {}
 
   /// The settings, as a tuple.

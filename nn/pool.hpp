@@ -11,6 +11,7 @@ namespace spool::nn {
 template <int kAxes>
 class MaxPool : public OpLayer<MaxPool<kAxes>, const Ints&, const MaxPoolOptions&> {
  public:
+  /// `kernel_size` is one number for all axes, or one each. By default the windows do not overlap.
   explicit MaxPool(const Ints& kernel_size, const MaxPoolOptions& options = {});
 
  protected:
@@ -21,24 +22,28 @@ class MaxPool : public OpLayer<MaxPool<kAxes>, const Ints&, const MaxPoolOptions
 /// The smallest value in each window.
 template <int kAxes>
 struct MinPool : OpLayer<MinPool<kAxes>, const Ints&, const MaxPoolOptions&> {
+  /// The windows are as MaxPool's.
   explicit MinPool(const Ints& kernel_size, const MaxPoolOptions& options = {});
 };
 
 /// The mean of each window.
 template <int kAxes>
 struct AvgPool : OpLayer<AvgPool<kAxes>, const Ints&, const AvgPoolOptions&> {
+  /// The windows are as MaxPool's.
   explicit AvgPool(const Ints& kernel_size, const AvgPoolOptions& options = {});
 };
 
 /// The maxima of windows chosen so that the result has `output_size`.
 template <int kAxes>
 struct AdaptiveMaxPool : OpLayer<AdaptiveMaxPool<kAxes>, const Ints&> {
+  /// `output_size` is one number for all axes, or one each.
   explicit AdaptiveMaxPool(const Ints& output_size);
 };
 
 /// The means of such windows.
 template <int kAxes>
 struct AdaptiveAvgPool : OpLayer<AdaptiveAvgPool<kAxes>, const Ints&> {
+  /// `output_size` is one number for all axes, or one each.
   explicit AdaptiveAvgPool(const Ints& output_size);
 };
 
@@ -61,16 +66,19 @@ using AdaptiveAvgPool3d = AdaptiveAvgPool<3>;
 
 /// The maximum of each channel: [N, C, ...] gives [N, C].
 struct GlobalMaxPool : OpLayer<GlobalMaxPool, bool> {
+  /// With `keepdim`, the pooled axes stay with size one.
   explicit GlobalMaxPool(bool keepdim = false) : OpLayer(global_max_pool, keepdim) {}
 };
 
 /// The minimum of each channel: [N, C, ...] gives [N, C].
 struct GlobalMinPool : OpLayer<GlobalMinPool, bool> {
+  /// With `keepdim`, the pooled axes stay with size one.
   explicit GlobalMinPool(bool keepdim = false) : OpLayer(global_min_pool, keepdim) {}
 };
 
 /// The mean of each channel: [N, C, ...] gives [N, C].
 struct GlobalAvgPool : OpLayer<GlobalAvgPool, bool> {
+  /// With `keepdim`, the pooled axes stay with size one.
   explicit GlobalAvgPool(bool keepdim = false) : OpLayer(global_avg_pool, keepdim) {}
 };
 

@@ -13,11 +13,11 @@ enum class Nonlinearity : std::uint8_t { Tanh, ReLU };
 
 /// Options of LSTM and GRU.
 struct RecurrentOptions {
-  int64_t num_layers = 1;
-  bool bias = true;
-  bool batch_first = false;  ///< Input and output are [N, T, ...]. States keep their shape.
-  double dropout = 0;        ///< On the output of each layer but the last.
-  bool bidirectional = false;
+  int64_t num_layers = 1;      ///< Each takes the output of the one before.
+  bool bias = true;            ///< Learn `bias_ih` and `bias_hh`.
+  bool batch_first = false;    ///< Input and output are [N, T, ...]. States keep their shape.
+  double dropout = 0;          ///< On the output of each layer but the last.
+  bool bidirectional = false;  ///< Each layer also runs backwards, and joins both outputs.
 };
 /// Options of LSTM.
 using LSTMOptions = RecurrentOptions;
@@ -26,28 +26,28 @@ using GRUOptions = RecurrentOptions;
 
 /// Options of RNN: those of LSTM, and the activation.
 struct RNNOptions {
-  int64_t num_layers = 1;
-  Nonlinearity nonlinearity = Nonlinearity::Tanh;
-  bool bias = true;
-  bool batch_first = false;
-  double dropout = 0;
-  bool bidirectional = false;
+  int64_t num_layers = 1;                          ///< Each takes the output of the one before.
+  Nonlinearity nonlinearity = Nonlinearity::Tanh;  ///< Gives the next state.
+  bool bias = true;                                ///< Learn `bias_ih` and `bias_hh`.
+  bool batch_first = false;                        ///< Input and output are [N, T, ...].
+  double dropout = 0;                              ///< On the output of each layer but the last.
+  bool bidirectional = false;  ///< Each layer also runs backwards, and joins both outputs.
 };
 
 /// Options of LSTMCell and GRUCell.
 struct CellOptions {
-  bool bias = true;
+  bool bias = true;  ///< Learn `bias_ih` and `bias_hh`.
 };
 
 /// Options of RNNCell.
 struct RNNCellOptions {
-  bool bias = true;
-  Nonlinearity nonlinearity = Nonlinearity::Tanh;
+  bool bias = true;                                ///< Learn `bias_ih` and `bias_hh`.
+  Nonlinearity nonlinearity = Nonlinearity::Tanh;  ///< Gives the next state.
 };
 
 /// An LSTM's hidden and cell states.
 struct LSTMState {
-  Tensor h = {}, c = {};
+  Tensor h = {}, c = {};  ///< Of one shape. `h` is also the output.
 
   /// What forward hooks see.
   auto tensors() { return std::tie(h, c); }
@@ -74,6 +74,7 @@ class RecurrentBase : public Module {
   /// The kind of cell.
   enum class Mode : std::uint8_t { Tanh, ReLU, LSTM, GRU };
 
+  /// Errors give `name`. A cell's parameters have no "_l0" in their names.
   RecurrentBase(std::string_view name, Mode mode, int64_t input_size, int64_t hidden_size,
                 const RecurrentOptions& options, bool is_cell);
 
@@ -137,6 +138,7 @@ extern template class RecurrentCell<LSTMState>;
 /// Elman's recurrent network: `auto [output, h] = rnn(x)`.
 class RNN : public RecurrentLayer<Tensor> {
  public:
+  /// Each step takes `input_size` features, and each direction has `hidden_size` units.
   RNN(int64_t input_size, int64_t hidden_size, const RNNOptions& options = {});
 
  protected:
@@ -146,6 +148,7 @@ class RNN : public RecurrentLayer<Tensor> {
 /// Gated recurrent units: `auto [output, h] = gru(x)`.
 class GRU : public RecurrentLayer<Tensor> {
  public:
+  /// The sizes are as RNN's. The weights hold three gates.
   GRU(int64_t input_size, int64_t hidden_size, const GRUOptions& options = {});
 
  protected:
@@ -155,6 +158,7 @@ class GRU : public RecurrentLayer<Tensor> {
 /// Long short-term memory: `auto [output, state] = lstm(x, {h, c})`.
 class LSTM : public RecurrentLayer<LSTMState> {
  public:
+  /// The sizes are as RNN's. The weights hold four gates.
   LSTM(int64_t input_size, int64_t hidden_size, const LSTMOptions& options = {});
 
  protected:
@@ -164,6 +168,7 @@ class LSTM : public RecurrentLayer<LSTMState> {
 /// One step of an RNN: `h = cell(x, h)`.
 class RNNCell : public RecurrentCell<Tensor> {
  public:
+  /// Takes `input_size` features, and has `hidden_size` units.
   RNNCell(int64_t input_size, int64_t hidden_size, const RNNCellOptions& options = {});
 
  protected:
@@ -173,6 +178,7 @@ class RNNCell : public RecurrentCell<Tensor> {
 /// One step of a GRU: `h = cell(x, h)`.
 class GRUCell : public RecurrentCell<Tensor> {
  public:
+  /// The sizes are as RNNCell's. The weights hold three gates.
   GRUCell(int64_t input_size, int64_t hidden_size, const CellOptions& options = {});
 
  protected:
@@ -182,6 +188,7 @@ class GRUCell : public RecurrentCell<Tensor> {
 /// One step of an LSTM: `state = cell(x, state)`.
 class LSTMCell : public RecurrentCell<LSTMState> {
  public:
+  /// The sizes are as RNNCell's. The weights hold four gates.
   LSTMCell(int64_t input_size, int64_t hidden_size, const CellOptions& options = {});
 
  protected:

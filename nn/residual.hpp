@@ -9,12 +9,13 @@ namespace spool::nn {
 /// convolution and a batch norm, the sum and the activation cost no pass of their own.
 class Residual : public Layer {
  public:
+  /// The two branches must give shapes that can be added.
   explicit Residual(Sequential body, Sequential skip = {},
                     Activation activation = Activation::None);
   Tensor forward(const Tensor& x) override;
 
-  Sequential& body;
-  Sequential& skip;
+  Sequential& body;  ///< The branch that learns the difference.
+  Sequential& skip;  ///< Empty, or a projection to the body's shape.
 
  protected:
   std::unique_ptr<Module> rebuild() const override;

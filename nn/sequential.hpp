@@ -8,6 +8,7 @@ namespace spool::nn {
 /// A function as a layer. What it captures is not registered, so it should hold no parameters.
 class Lambda : public Layer {
  public:
+  /// A Sequential makes one from any function that it is given.
   explicit Lambda(std::function<Tensor(const Tensor&)> function);
   Tensor forward(const Tensor& x) override { return function_(x); }
 

@@ -1,5 +1,6 @@
 #include <spool/nn/internal/options.hpp>
 #include <spool/nn/shape.hpp>
+#include <spool/ops/rearrange.hpp>
 #include <spool/ops/view.hpp>
 
 namespace spool::nn {
@@ -21,5 +22,13 @@ Unflatten::Unflatten(int64_t dim, const Shape& sizes) : OpLayer(split_axis, dim,
   check(!sizes.empty() && std::ranges::count(sizes, -1) <= 1 && std::ranges::min(sizes) >= -1,
         "Unflatten: sizes is {}, but must hold sizes and at most one -1", sizes);
 }
+
+PixelShuffle::PixelShuffle(int64_t upscale_factor)
+    : OpLayer(pixel_shuffle,
+              detail::at_least(1, "PixelShuffle", "upscale_factor", upscale_factor)) {}
+
+PixelUnshuffle::PixelUnshuffle(int64_t downscale_factor)
+    : OpLayer(pixel_unshuffle,
+              detail::at_least(1, "PixelUnshuffle", "downscale_factor", downscale_factor)) {}
 
 }  // namespace spool::nn

@@ -7,6 +7,7 @@ namespace spool::nn {
 
 /// interpolate() as a layer: `Upsample({.scale_factor = 2, .mode = Interpolation::Bilinear})`.
 struct Upsample : OpLayer<Upsample, const InterpolateOptions&> {
+  /// `options` needs either `size` or `scale_factor`.
   explicit Upsample(const InterpolateOptions& options);
 };
 

@@ -7,9 +7,9 @@ namespace spool {
 
 /// Options of batch_norm().
 struct BatchNormOptions {
-  bool training = false;
+  bool training = false;  ///< Use the batch's statistics, and update the running ones.
   double momentum = 0.1;  ///< The batch's share in the updated running statistics.
-  double eps = 1e-5;
+  double eps = 1e-5;      ///< Added to the variance.
   Activation activation = Activation::None;  ///< Applied to the result, within the same op.
 };
 

@@ -37,6 +37,35 @@ Shape batch_shape(std::string_view op, const Tensor& x, int64_t block) {
   return x.shape().slice(0, x.dim() - 3);
 }
 
+Tensor spread_channels(std::string_view op, const Tensor& x, int64_t block, BlockOrder order) {
+  const Shape batch = batch_shape(op, x, block);
+  check(x.size(-3) % (block * block) == 0,
+        "{}: the channels of {} do not divide into blocks of {} by {}", op, x.shape(), block,
+        block);
+  const int64_t n = batch.product();
+  const int64_t c = x.size(-3) / (block * block);
+  const int64_t h = x.size(-2);
+  const int64_t w = x.size(-1);
+  const Shape shape = batch.joined({c, h * block, w * block});
+  return order == BlockOrder::DepthMajor
+             ? regrouped_images(x, {n, c, block, block, h, w}, {0, 1, 4, 2, 5, 3}, shape, 3)
+             : regrouped_images(x, {n, block, block, c, h, w}, {0, 3, 4, 1, 5, 2}, shape, 3);
+}
+
+Tensor gather_pixels(std::string_view op, const Tensor& x, int64_t block, BlockOrder order) {
+  const Shape batch = batch_shape(op, x, block);
+  check(x.size(-2) % block == 0 && x.size(-1) % block == 0,
+        "{}: the images of {} do not divide into blocks of {} by {}", op, x.shape(), block, block);
+  const int64_t c = x.size(-3);
+  const int64_t h = x.size(-2) / block;
+  const int64_t w = x.size(-1) / block;
+  check_shape({c, block, block});
+  return regrouped_images(
+      x, {batch.product(), c, h, block, w, block},
+      order == BlockOrder::DepthMajor ? Dims{0, 1, 3, 5, 2, 4} : Dims{0, 3, 5, 1, 2, 4},
+      batch.joined({c * block * block, h, w}), 1);
+}
+
 void check_blocks(std::string_view op, const Tensor& x, const Dims& block,
                   const std::vector<int64_t>& borders) {
   check(!block.empty() && block.size() < x.dim() && std::ranges::min(block) > 0,
@@ -57,33 +86,19 @@ std::pair<int64_t, int64_t> around(const Shape& shape, int64_t axis) {
 }  // namespace
 
 Tensor depth_to_space(const Tensor& x, int64_t block, BlockOrder order) {
-  const Shape batch = batch_shape("depth_to_space", x, block);
-  check(x.size(-3) % (block * block) == 0,
-        "depth_to_space: the channels of {} do not divide into blocks of {} by {}", x.shape(),
-        block, block);
-  const int64_t n = batch.product();
-  const int64_t c = x.size(-3) / (block * block);
-  const int64_t h = x.size(-2);
-  const int64_t w = x.size(-1);
-  const Shape shape = batch.joined({c, h * block, w * block});
-  return order == BlockOrder::DepthMajor
-             ? regrouped_images(x, {n, c, block, block, h, w}, {0, 1, 4, 2, 5, 3}, shape, 3)
-             : regrouped_images(x, {n, block, block, c, h, w}, {0, 3, 4, 1, 5, 2}, shape, 3);
+  return spread_channels("depth_to_space", x, block, order);
 }
 
 Tensor space_to_depth(const Tensor& x, int64_t block, BlockOrder order) {
-  const Shape batch = batch_shape("space_to_depth", x, block);
-  check(x.size(-2) % block == 0 && x.size(-1) % block == 0,
-        "space_to_depth: the images of {} do not divide into blocks of {} by {}", x.shape(), block,
-        block);
-  const int64_t c = x.size(-3);
-  const int64_t h = x.size(-2) / block;
-  const int64_t w = x.size(-1) / block;
-  check_shape({c, block, block});
-  return regrouped_images(
-      x, {batch.product(), c, h, block, w, block},
-      order == BlockOrder::DepthMajor ? Dims{0, 1, 3, 5, 2, 4} : Dims{0, 3, 5, 1, 2, 4},
-      batch.joined({c * block * block, h, w}), 1);
+  return gather_pixels("space_to_depth", x, block, order);
+}
+
+Tensor pixel_shuffle(const Tensor& x, int64_t upscale_factor) {
+  return spread_channels("pixel_shuffle", x, upscale_factor, BlockOrder::DepthMajor);
+}
+
+Tensor pixel_unshuffle(const Tensor& x, int64_t downscale_factor) {
+  return gather_pixels("pixel_unshuffle", x, downscale_factor, BlockOrder::DepthMajor);
 }
 
 // Both of these move one axis at a time, which needs the same few axes at any rank.

@@ -8,6 +8,7 @@ namespace spool {
 
 /// The zeros around a convolution's input: one number, one per axis, "same" or "valid".
 struct Padding {
+  /// As many zeros at both ends, on all axes or on each.
   template <std::integral Integer>
   Padding(Integer both_sides) : before(both_sides), after(both_sides) {}
   Padding(std::initializer_list<int64_t> per_axis) : before(per_axis), after(per_axis) {}
@@ -18,27 +19,27 @@ struct Padding {
   /// Different amounts at the start and at the end of each axis.
   static Padding sides(const Ints& before, const Ints& after);
 
-  Ints before = 0;
-  Ints after = 0;
-  bool same = false;
+  Ints before = 0;    ///< Zeros at the start: one number for all axes, or one each.
+  Ints after = 0;     ///< Zeros at the end.
+  bool same = false;  ///< Derive both from the input's size instead.
 };
 
 /// Options of the convolutions. One number stands for all spatial axes.
 struct ConvOptions {
-  Ints stride = 1;
-  Padding padding = 0;
-  Ints dilation = 1;
-  int64_t groups = 1;
+  Ints stride = 1;                           ///< The step from one window to the next.
+  Padding padding = 0;                       ///< Zeros around the input.
+  Ints dilation = 1;                         ///< The distance between the kernel's taps.
+  int64_t groups = 1;                        ///< The channels form this many separate convolutions.
   Activation activation = Activation::None;  ///< Applied to the result, within the same op.
 };
 
 /// Options of the transposed convolutions: those of the convolution that is being transposed.
 struct ConvTransposeOptions {
-  Ints stride = 1;
+  Ints stride = 1;          ///< The step from one window to the next.
   Padding padding = 0;      ///< Is cut from the result. "same" gives outputs of size * stride.
   Ints output_padding = 0;  ///< Is added to the result's far end. Less than stride or dilation.
-  int64_t groups = 1;
-  Ints dilation = 1;
+  int64_t groups = 1;       ///< The channels form this many separate convolutions.
+  Ints dilation = 1;        ///< The distance between the kernel's taps.
 };
 
 /// The cross-correlation of [N, C, H, W], or [C, H, W], with a weight [out, C / groups, kH, kW],

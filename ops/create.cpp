@@ -104,6 +104,10 @@ Tensor full(const Shape& shape, const Operand& value, std::optional<DType> dtype
   return filled("full", shape, dtype.value_or(result_type(value, value)), value);
 }
 
+Tensor empty_like(const Tensor& x, std::optional<DType> dtype) {
+  check(x.defined(), "empty_like: the tensor is undefined");
+  return Tensor(Array::empty_like(x.array(), dtype.value_or(x.dtype())));
+}
 Tensor zeros_like(const Tensor& x, std::optional<DType> dtype) {
   return filled_like("zeros_like", x, dtype, 0);
 }

@@ -67,6 +67,8 @@ Tensor ones(const Shape& shape, DType dtype = DType::Float32);
 /// `value` everywhere. The default dtype is bool, int64 or float32, as `value` is.
 Tensor full(const Shape& shape, const Operand& value, std::optional<DType> dtype = {});
 
+/// Elements that are not set, with `x`'s shape and layout, and by default its dtype.
+Tensor empty_like(const Tensor& x, std::optional<DType> dtype = {});
 /// Zeros with `x`'s shape and layout, and by default its dtype.
 Tensor zeros_like(const Tensor& x, std::optional<DType> dtype = {});
 /// Ones with `x`'s shape and layout, and by default its dtype.
@@ -90,8 +92,8 @@ Tensor eye(int64_t n, int64_t m, DType dtype = DType::Float32);
 
 /// Options of one_hot().
 struct OneHotOptions {
-  Operand on = 1;
-  Operand off = 0;
+  Operand on = 1;                   ///< The value at the label.
+  Operand off = 0;                  ///< The value everywhere else.
   std::optional<DType> dtype = {};  ///< By default int64 for integer values, else float32.
 };
 

@@ -12,15 +12,15 @@ struct CrossEntropyOptions {
   /// One per class. With integer targets, the mean divides by the sum of their weights.
   Tensor weight = {};
   int64_t ignore_index = -100;  ///< Targets with this value add nothing, and are not counted.
-  Reduction reduction = Reduction::Mean;
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per target.
   double label_smoothing = 0;  ///< This share of the target is spread evenly over the classes.
 };
 
 /// Options of nll_loss(), as for cross_entropy().
 struct NLLOptions {
-  Tensor weight = {};
-  int64_t ignore_index = -100;
-  Reduction reduction = Reduction::Mean;
+  Tensor weight = {};           ///< One per class.
+  int64_t ignore_index = -100;  ///< Targets with this value add nothing, and are not counted.
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per target.
 };
 
 /// -log(softmax(logits)) at each target class. A floating-point target has the shape of `logits`

@@ -6,7 +6,7 @@ namespace spool {
 
 /// Options of ctc_loss().
 struct CTCOptions {
-  int64_t blank = 0;
+  int64_t blank = 0;  ///< The class that stands for no symbol.
   /// The mean first divides each sample's loss by its target's length.
   Reduction reduction = Reduction::Mean;
   /// Gives no loss and no gradient, rather than infinity, to a target that its input cannot spell.

@@ -9,17 +9,17 @@ namespace spool {
 
 /// Options of cosine_embedding_loss().
 struct CosineEmbeddingOptions {
-  double margin = 0;
-  Reduction reduction = Reduction::Mean;
+  double margin = 0;                      ///< Unlike pairs cost nothing up to this cosine.
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per embedding.
 };
 
 /// Options of triplet_margin_loss().
 struct TripletMarginOptions {
-  double margin = 1;
+  double margin = 1;  ///< How much further than the positive the negative should be.
   double p = 2;       ///< The order of the norm.
   double eps = 1e-6;  ///< Added to the differences.
   bool swap = false;  ///< Measure the negative from the positive, where that is nearer.
-  Reduction reduction = Reduction::Mean;
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per embedding.
 };
 
 /// 1 - cos(input1, input2) where the target is 1, and max(0, cos - margin) where it is -1.

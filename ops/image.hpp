@@ -26,6 +26,7 @@ enum class Interpolation : std::uint8_t { Nearest = 0, NearestExact = 1, Linear 
 
 /// One factor for all spatial axes, or one for each: `2` or `{2, 1.5}`.
 struct ScaleFactors : std::vector<double> {
+  /// None, one for all axes, or one each.
   ScaleFactors() = default;
   ScaleFactors(double all) : vector{all} {}
   ScaleFactors(std::initializer_list<double> each) : vector(each) {}
@@ -34,10 +35,10 @@ struct ScaleFactors : std::vector<double> {
 
 /// Options of interpolate(). Give `size` or `scale_factor`, for all spatial axes or for each.
 struct InterpolateOptions {
-  Ints size = {};
-  ScaleFactors scale_factor = {};
-  Interpolation mode = Interpolation::Nearest;
-  bool align_corners = false;
+  Ints size = {};                  ///< Of the result's spatial axes.
+  ScaleFactors scale_factor = {};  ///< The result has floor(size * factor) along each axis.
+  Interpolation mode = Interpolation::Nearest;  ///< Copy the nearest pixel, or blend those around.
+  bool align_corners = false;  ///< For Linear: the corner pixels' centres meet, not the edges.
 };
 
 /// Resizes the one to three spatial axes of [N, C, ...], as PyTorch's function of this name does.

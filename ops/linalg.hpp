@@ -30,7 +30,7 @@ Tensor det(const Tensor& a);
 
 /// A determinant as sign * exp(logabsdet). Zero is (0, -infinity).
 struct SignedLog {
-  Tensor sign, logabsdet;
+  Tensor sign, logabsdet;  ///< Each has the shape of the batch.
 };
 /// The determinant, safe from overflow.
 SignedLog slogdet(const Tensor& a);
@@ -43,14 +43,14 @@ Tensor cholesky(const Tensor& a, bool upper = false);
 enum class QrMode : std::uint8_t { Reduced, Complete };
 /// a = q r, with orthonormal columns in q and an upper triangular r.
 struct Qr {
-  Tensor q, r;
+  Tensor q, r;  ///< [..., m, k] and [..., k, n], with k as QrMode says.
 };
 /// The QR decomposition.
 Qr qr(const Tensor& a, QrMode mode = QrMode::Reduced);
 
 /// a = u diag(s) vh, with s descending.
 struct Svd {
-  Tensor u, s, vh;
+  Tensor u, s, vh;  ///< The singular vectors are the columns of u and the rows of vh.
 };
 /// The singular value decomposition. u and vh are square, or without `full_matrices` are cut to
 /// the length of s. Throws if `a` is not finite.
@@ -58,7 +58,7 @@ Svd svd(const Tensor& a, bool full_matrices = true);
 
 /// Ascending eigenvalues, and orthonormal eigenvectors as columns.
 struct Eigh {
-  Tensor eigenvalues, eigenvectors;
+  Tensor eigenvalues, eigenvectors;  ///< [..., n] and [..., n, n].
 };
 /// The eigendecomposition of a symmetric matrix, of which the lower or else the `upper` triangle
 /// is read. Throws if that is not finite.

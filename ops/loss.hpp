@@ -17,32 +17,32 @@ enum class Reduction : std::uint8_t {
 
 /// Options of the losses that have no others.
 struct LossOptions {
-  Reduction reduction = Reduction::Mean;
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per element.
 };
 
 /// Options of huber_loss().
 struct HuberOptions {
-  Reduction reduction = Reduction::Mean;
-  double delta = 1;
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per element.
+  double delta = 1;                       ///< The difference at which the parabola becomes a line.
 };
 
 /// Options of smooth_l1_loss().
 struct SmoothL1Options {
-  Reduction reduction = Reduction::Mean;
-  double beta = 1;
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per element.
+  double beta = 1;                        ///< The difference at which the parabola becomes a line.
 };
 
 /// Options of binary_cross_entropy().
 struct BCEOptions {
   Tensor weight = {};  ///< Scales each element's loss. It broadcasts to the input.
-  Reduction reduction = Reduction::Mean;
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per element.
 };
 
 /// Options of binary_cross_entropy_with_logits().
 struct BCEWithLogitsOptions {
   Tensor weight = {};  ///< Scales each element's loss. It broadcasts to the input.
-  Reduction reduction = Reduction::Mean;
-  Tensor pos_weight = {};  ///< The same for the positive term alone.
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per element.
+  Tensor pos_weight = {};                 ///< The same for the positive term alone.
 };
 
 /// Options of kl_div().
@@ -53,8 +53,8 @@ struct KLDivOptions {
 
 /// Options of the hinge losses.
 struct HingeOptions {
-  double margin = 1;
-  Reduction reduction = Reduction::Mean;
+  double margin = 1;  ///< What a score or a distance must reach to cost nothing.
+  Reduction reduction = Reduction::Mean;  ///< None gives one loss per element.
 };
 
 /// (input - target)^2.

@@ -203,4 +203,18 @@ Tensor normalize(const Tensor& x, double p, const Ints& dims, double eps) {
   return cast(wide / where(length < eps, eps, length), x.dtype());
 }
 
+Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double eps) {
+  constexpr std::string_view kOp = "cosine_similarity";
+  const DType dtype = result_type(x1, x2);
+  check(is_floating(dtype), "{}: needs floating-point tensors, not {} and {}", kOp, x1.dtype(),
+        x2.dtype());
+  check(eps >= 0, "{}: eps is {}, but must be at least 0", kOp, eps);
+  const Shape shape = broadcast_shapes(kOp, x1.shape(), x2.shape());
+  const int64_t axis = normalize_axis(kOp, dim, std::max<int64_t>(shape.size(), 1));
+  const auto direction = [&](const Tensor& x) {
+    return normalize(broadcast_to(cast(x, kernels::compute_type(dtype)), shape), 2, axis, eps);
+  };
+  return cast(sum(direction(x1) * direction(x2), axis), dtype);
+}
+
 }  // namespace spool

@@ -26,7 +26,7 @@ Tensor group_norm(const Tensor& x, int64_t num_groups, const Tensor& weight = {}
 struct InstanceNormOptions {
   bool use_input_stats = true;  ///< If false, the running statistics are used.
   double momentum = 0.1;        ///< The batch's share in the updated running statistics.
-  double eps = 1e-5;
+  double eps = 1e-5;            ///< Added to the variance.
 };
 
 /// group_norm() with a group per channel. It moves `running_mean` and `running_var`, if they are
@@ -37,9 +37,9 @@ Tensor instance_norm(const Tensor& x, const Tensor& running_mean = {},
 
 /// Options of local_response_norm().
 struct LocalResponseNormOptions {
-  double alpha = 1e-4;
-  double beta = 0.75;
-  double k = 1;
+  double alpha = 1e-4;  ///< The weight of the neighbours' mean square.
+  double beta = 0.75;   ///< The exponent of the divisor.
+  double k = 1;         ///< The divisor's base where the neighbours are zero.
 };
 
 /// x / (k + alpha * m)^beta for [N, C, ...], where m is the mean of x^2 over `size` neighbouring
@@ -49,5 +49,9 @@ Tensor local_response_norm(const Tensor& x, int64_t size,
 
 /// x / max(its `p`-norm along `dims`, eps).
 Tensor normalize(const Tensor& x, double p = 2, const Ints& dims = 1, double eps = 1e-12);
+
+/// The cosine of the angle between `x1` and `x2` along `dim`, once they are broadcast together. A
+/// length below `eps` counts as `eps`.
+Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim = 1, double eps = 1e-8);
 
 }  // namespace spool

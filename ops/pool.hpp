@@ -9,24 +9,24 @@ namespace spool {
 
 /// Options of max and min pooling.
 struct MaxPoolOptions {
-  Ints stride = {};  ///< Empty means the kernel size.
-  Ints padding = 0;  ///< At most half the kernel.
-  Ints dilation = 1;
+  Ints stride = {};        ///< Empty means the kernel size.
+  Ints padding = 0;        ///< At most half the kernel.
+  Ints dilation = 1;       ///< The distance between a window's taps.
   bool ceil_mode = false;  ///< Also take a last window that sticks out past the end.
 };
 
 /// Options of average pooling.
 struct AvgPoolOptions {
-  Ints stride = {};        ///< Empty means the kernel size.
-  Ints padding = 0;        ///< At most half the kernel.
-  bool ceil_mode = false;  ///< Also take a last window that sticks out past the end.
-  bool count_include_pad = true;
+  Ints stride = {};               ///< Empty means the kernel size.
+  Ints padding = 0;               ///< At most half the kernel.
+  bool ceil_mode = false;         ///< Also take a last window that sticks out past the end.
+  bool count_include_pad = true;  ///< The padding's zeros count in the divisor.
   std::optional<int64_t> divisor_override = {};  ///< Divide by this instead of the count.
 };
 
 /// Maxima and their positions.
 struct Pooled {
-  Tensor values;
+  Tensor values;   ///< What the op without indices gives.
   Tensor indices;  ///< int64, counting through the pooled axes in row-major order.
 };
 

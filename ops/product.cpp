@@ -30,6 +30,12 @@ Tensor adjoint(const Tensor& x) {
   return transpose(x.dtype() == DType::Complex64 ? conj(x) : x, -1, -2);
 }
 
+void check_factors(std::string_view op, const Tensor& a, const Tensor& b) {
+  check(is_integer(a.dtype()) || is_differentiable(a.dtype()), "{}: is not defined for {}", op,
+        a.dtype());
+  check_same_dtype(op, a, b);
+}
+
 // Both operands have at least two axes.
 struct Matmul final : Function {
   Matmul() : Function("matmul") {}
@@ -114,14 +120,19 @@ struct Linear final : Function {
 Tensor matmul(const Tensor& a, const Tensor& b) {
   check(a.dim() > 0 && b.dim() > 0 && a.size(-1) == b.size(b.dim() == 1 ? 0 : -2),
         "matmul: cannot multiply {} by {}; the inner sizes must agree", a.shape(), b.shape());
-  check(is_integer(a.dtype()) || is_differentiable(a.dtype()), "matmul: is not defined for {}",
-        a.dtype());
-  check_same_dtype("matmul", a, b);
+  check_factors("matmul", a, b);
   Tensor y = apply<Matmul>(
       {widened(a.dim() == 1 ? unsqueeze(a, 0) : a), widened(b.dim() == 1 ? unsqueeze(b, 1) : b)});
   if (a.dim() == 1) y = squeeze(y, -2);
   if (b.dim() == 1) y = squeeze(y, -1);
   return cast(y, a.dtype());
+}
+
+Tensor dot(const Tensor& a, const Tensor& b) {
+  check(a.dim() == 1 && a.shape() == b.shape(),
+        "dot: needs two vectors of one length, not {} and {}", a.shape(), b.shape());
+  check_factors("dot", a, b);
+  return matmul(a, b);
 }
 
 Tensor outer(const Tensor& a, const Tensor& b) {

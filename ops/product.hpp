@@ -17,6 +17,9 @@ Tensor matmul(const Tensor& a, const Tensor& b);
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
               Activation activation = Activation::None);
 
+/// The sum of a[i] * b[i], for two vectors of one length and dtype.
+Tensor dot(const Tensor& a, const Tensor& b);
+
 /// The matrix whose element (i, j) is a[i] * b[j], for two vectors.
 Tensor outer(const Tensor& a, const Tensor& b);
 

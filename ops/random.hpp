@@ -8,13 +8,13 @@ namespace spool {
 /// Options of the ops that draw real numbers.
 struct RandomOptions {
   Generator* generator = nullptr;  ///< Null means default_generator().
-  DType dtype = DType::Float32;
+  DType dtype = DType::Float32;    ///< Any floating-point type.
 };
 
 /// Options of randint() and randperm().
 struct RandomIntegerOptions {
   Generator* generator = nullptr;  ///< Null means default_generator().
-  DType dtype = DType::Int64;
+  DType dtype = DType::Int64;      ///< It must hold every value that can be drawn.
 };
 
 /// Numbers drawn uniformly from [0, 1).

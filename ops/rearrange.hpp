@@ -39,6 +39,10 @@ enum class BlockOrder : std::uint8_t {
 Tensor depth_to_space(const Tensor& x, int64_t block, BlockOrder order = BlockOrder::DepthMajor);
 /// The inverse of depth_to_space().
 Tensor space_to_depth(const Tensor& x, int64_t block, BlockOrder order = BlockOrder::DepthMajor);
+/// PyTorch's name for depth_to_space().
+Tensor pixel_shuffle(const Tensor& x, int64_t upscale_factor);
+/// PyTorch's name for space_to_depth().
+Tensor pixel_unshuffle(const Tensor& x, int64_t downscale_factor);
 
 /// Pads the last `block.size()` axes of `x` with zeros, as pad() does, and deals their positions
 /// into `block.product()` batches, joined along axis 0: [N, C, H, W] becomes

@@ -12,7 +12,7 @@ namespace spool {
 /// Options of var() and stddev().
 struct VarianceOptions {
   double correction = 1;  ///< Subtracted from the count to give the divisor.
-  bool keepdim = false;
+  bool keepdim = false;   ///< Leave the reduced axes in place with size one.
 };
 
 /// Options of cumsum() and cumprod().

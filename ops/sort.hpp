@@ -8,8 +8,8 @@ namespace spool {
 
 /// Elements in order, and the int64 positions that they came from.
 struct Sorted {
-  Tensor values;
-  Tensor indices;
+  Tensor values;   ///< Gradients flow back to where they came from.
+  Tensor indices;  ///< Along the sorted axis, as gather() takes them.
 };
 
 /// `x` sorted along `dim`.

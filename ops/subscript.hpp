@@ -14,13 +14,14 @@ namespace spool {
 
 /// Python's `start:end:step`. `Slice()` is a whole axis, and `Slice({}, 3)` its first three.
 struct Slice {
+  /// Bounds may count from the end, and are clamped.
   explicit Slice(std::optional<int64_t> start = {}, std::optional<int64_t> end = {},
                  int64_t step = 1)
       : start(start), end(end), step(step) {}
 
-  std::optional<int64_t> start;
-  std::optional<int64_t> end;
-  int64_t step;
+  std::optional<int64_t> start;  ///< The first position; none means the axis's own start.
+  std::optional<int64_t> end;    ///< Left out of the range; none runs to the axis's end.
+  int64_t step;                  ///< The distance between positions.
 };
 
 /// Subscripts that hold no number.
@@ -35,6 +36,7 @@ inline constexpr Marker Ellipsis = Marker::Ellipsis;
 
 /// One item between the brackets: a position, a range, a marker, an integer tensor or a bool mask.
 struct Subscript {
+  /// From each kind of item.
   template <std::integral T>
     requires(!std::same_as<T, bool>)
   Subscript(T position) : value(static_cast<int64_t>(position)) {}
@@ -42,19 +44,20 @@ struct Subscript {
   Subscript(Marker marker) : value(marker) {}
   Subscript(Tensor index) : value(std::move(index)) {}
 
-  std::variant<int64_t, Slice, Marker, Tensor> value;
+  std::variant<int64_t, Slice, Marker, Tensor> value;  ///< The item as it was given.
 };
 
 /// All the items between the brackets.
 class Subscripts {
  public:
+  /// From a list, or from a lone item other than a position.
   Subscripts(std::initializer_list<Subscript> list) : items(list) {}
   Subscripts(std::vector<Subscript> list) : items(std::move(list)) {}
   Subscripts(const Slice& range) : items{range} {}
   Subscripts(Marker marker) : items{marker} {}
   Subscripts(const Tensor& index) : items{index} {}
 
-  std::vector<Subscript> items;
+  std::vector<Subscript> items;  ///< From the first axis on.
 };
 
 /// What `x[...]` gives: a view of `x` or, if a subscript is a tensor, a copy. Either way, assigning
@@ -64,6 +67,7 @@ class Indexed : public Tensor {  // NOLINTBEGIN(bugprone-derived-method-shadowin
   /// Where in `x` a copy came from.
   struct Origin;
 
+  /// For Spool's own use. `origin` is null for a view.
   Indexed(Tensor elements, std::shared_ptr<const Origin> origin)
       : Tensor(std::move(elements)), origin_(std::move(origin)) {}
   Indexed(const Indexed&) = default;

@@ -19,6 +19,16 @@ bool is_plain_bound(const std::optional<Operand>& bound) {
                     !std::isnan(bound->item<double>()));
 }
 
+// In float64, so that rounding to a narrower dtype removes the division's error.
+Tensor log_to_base(std::string_view op, const Tensor& x, double base) {
+  check(x.dtype() <= DType::Float64, "{}: is not defined for {}", op, x.dtype());
+  const Tensor y = log(cast(x, DType::Float64)) / std::log(base);
+  if (x.dtype() != DType::Float64) return cast(y, at_least_floating(x.dtype()));
+  // There is no wider dtype, and floor() of a power's logarithm must not come out one short.
+  const Tensor whole = round(detach(y));
+  return y + where(isfinite(whole) & (pow(base, whole) == x), whole - detach(y), 0);
+}
+
 }  // namespace
 
 Tensor neg(const Tensor& x) {
@@ -117,6 +127,9 @@ Tensor log1p(const Tensor& x) {
   const auto gradient = [](Arg grad, Arg x) { return grad / (1 + x); };
   return unary(x, {"log1p", kernels::log1p, Keep::Input, gradient});
 }
+
+Tensor log2(const Tensor& x) { return log_to_base("log2", x, 2); }
+Tensor log10(const Tensor& x) { return log_to_base("log10", x, 10); }
 
 Tensor isnan(const Tensor& x) { return classify("isnan", kernels::is_nan, x); }
 Tensor isinf(const Tensor& x) { return classify("isinf", kernels::is_inf, x); }

@@ -43,6 +43,10 @@ Tensor expm1(const Tensor& x);
 Tensor log(const Tensor& x);
 /// log(1 + x), accurate near zero.
 Tensor log1p(const Tensor& x);
+/// The logarithm to base 2, exact at powers of two.
+Tensor log2(const Tensor& x);
+/// The logarithm to base 10, exact at whole powers of ten.
+Tensor log10(const Tensor& x);
 
 /// Whether x is NaN, as bool.
 Tensor isnan(const Tensor& x);

@@ -181,6 +181,25 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
   return apply<BroadcastTo>({x}, shape);
 }
 
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& tensors, std::string_view indexing) {
+  check(!tensors.empty(), "meshgrid: the list of tensors is empty");
+  check(indexing == "ij" || indexing == "xy", R"(meshgrid: indexing is "{}", not "ij" or "xy")",
+        indexing);
+  Shape shape;
+  for (const Tensor& x : tensors) {
+    check(x.dim() <= 1, "meshgrid: needs vectors or scalars, not {}", x.shape());
+    check_same_dtype("meshgrid", tensors[0], x);
+    shape.push_back(x.numel());
+  }
+  std::vector<Tensor> grids;
+  for (int64_t axis = 0; axis < shape.size(); ++axis) {
+    const Shape line = Dims::filled(shape.size(), 1).replaced(axis, shape[axis]);
+    const Tensor grid = broadcast_to(reshape(tensors[axis], line), shape);
+    grids.push_back(indexing == "xy" && shape.size() > 1 ? transpose(grid, 0, 1) : grid);
+  }
+  return grids;
+}
+
 Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
              int64_t step) {
   dim = normalize_axis("slice", dim, x.dim());

@@ -4,6 +4,8 @@
 
 #include <optional>
 #include <spool/autograd/tensor.hpp>
+#include <string_view>
+#include <vector>
 
 namespace spool {
 
@@ -33,6 +35,10 @@ Tensor movedim(const Tensor& x, const Ints& source, const Ints& destination);
 
 /// Repeats `x` along new and size-one axes until it has `shape`. The result cannot be written to.
 Tensor broadcast_to(const Tensor& x, const Shape& shape);
+
+/// Each of the vectors or scalars, broadcast over the grid that they span together: vector i runs
+/// along axis i. `indexing` is "ij", or "xy" to swap the first two axes.
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& tensors, std::string_view indexing = "ij");
 
 /// Python's `start:end:step` along `dim`. Bounds may count from the end, and are clamped.
 Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start,

@@ -6,12 +6,12 @@ namespace spool::optim {
 
 /// Options of Adam.
 struct AdamOptions {
-  double lr = 1e-3;
+  double lr = 1e-3;                            ///< The learning rate.
   std::array<double, 2> betas = {0.9, 0.999};  ///< The decay of the mean and of the mean square.
-  double eps = 1e-8;
+  double eps = 1e-8;                           ///< Added to the root of the mean square.
   double weight_decay = 0;  ///< This times the parameter is added to the gradient.
   bool amsgrad = false;     ///< Divide by the largest mean square so far.
-  bool maximize = false;
+  bool maximize = false;    ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "Adam";
@@ -30,12 +30,12 @@ class Adam final : public WithOptions<AdamOptions, Elementwise> {
 
 /// Options of AdamW.
 struct AdamWOptions {
-  double lr = 1e-3;
+  double lr = 1e-3;                            ///< The learning rate.
   std::array<double, 2> betas = {0.9, 0.999};  ///< The decay of the mean and of the mean square.
-  double eps = 1e-8;
+  double eps = 1e-8;                           ///< Added to the root of the mean square.
   double weight_decay = 1e-2;  ///< Each step first shrinks the parameter by lr times this.
   bool amsgrad = false;        ///< Divide by the largest mean square so far.
-  bool maximize = false;
+  bool maximize = false;       ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "AdamW";
@@ -54,14 +54,14 @@ class AdamW final : public WithOptions<AdamWOptions, Elementwise> {
 
 /// Options of AdaBound.
 struct AdaBoundOptions {
-  double lr = 1e-3;
-  std::array<double, 2> betas = {0.9, 0.999};
-  double final_lr = 0.1;  ///< Where the bounds meet. A schedule scales it along with `lr`.
-  double gamma = 1e-3;    ///< How fast they close in.
-  double eps = 1e-8;
+  double lr = 1e-3;                            ///< The learning rate.
+  std::array<double, 2> betas = {0.9, 0.999};  ///< The decay of the mean and of the mean square.
+  double final_lr = 0.1;    ///< Where the bounds meet. A schedule scales it along with `lr`.
+  double gamma = 1e-3;      ///< How fast they close in.
+  double eps = 1e-8;        ///< Added to the root of the mean square.
   double weight_decay = 0;  ///< This times the parameter is added to the gradient.
   bool amsbound = false;    ///< Divide by the largest mean square so far.
-  bool maximize = false;
+  bool maximize = false;    ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "AdaBound";

@@ -8,12 +8,12 @@ namespace spool::optim {
 
 /// Options of Adagrad.
 struct AdagradOptions {
-  double lr = 1e-2;
-  double lr_decay = 0;      ///< After n steps, the rate is lr / (1 + n lr_decay).
-  double weight_decay = 0;  ///< This times the parameter is added to the gradient.
-  double initial_accumulator_value = 0;
-  double eps = 1e-10;
-  bool maximize = false;
+  double lr = 1e-2;                      ///< The learning rate.
+  double lr_decay = 0;                   ///< After n steps, the rate is lr / (1 + n lr_decay).
+  double weight_decay = 0;               ///< This times the parameter is added to the gradient.
+  double initial_accumulator_value = 0;  ///< Where the sum of squares starts.
+  double eps = 1e-10;                    ///< Added to the root of that sum.
+  bool maximize = false;                 ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "Adagrad";
@@ -32,11 +32,11 @@ class Adagrad final : public WithOptions<AdagradOptions, Elementwise> {
 
 /// Options of Adadelta.
 struct AdadeltaOptions {
-  double lr = 1;
-  double rho = 0.9;  ///< The decay of both mean squares.
-  double eps = 1e-6;
+  double lr = 1;            ///< The learning rate.
+  double rho = 0.9;         ///< The decay of both mean squares.
+  double eps = 1e-6;        ///< Added to both, under their roots.
   double weight_decay = 0;  ///< This times the parameter is added to the gradient.
-  bool maximize = false;
+  bool maximize = false;    ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "Adadelta";
@@ -55,13 +55,13 @@ class Adadelta final : public WithOptions<AdadeltaOptions, Elementwise> {
 
 /// Options of RMSprop.
 struct RMSpropOptions {
-  double lr = 1e-2;
-  double alpha = 0.99;  ///< The decay of the mean square.
-  double eps = 1e-8;
+  double lr = 1e-2;         ///< The learning rate.
+  double alpha = 0.99;      ///< The decay of the mean square.
+  double eps = 1e-8;        ///< Added to its root.
   double weight_decay = 0;  ///< This times the parameter is added to the gradient.
-  double momentum = 0;
-  bool centered = false;  ///< Divide by the standard deviation instead.
-  bool maximize = false;
+  double momentum = 0;      ///< The share of the last step that the next one keeps.
+  bool centered = false;    ///< Divide by the standard deviation instead.
+  bool maximize = false;    ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "RMSprop";

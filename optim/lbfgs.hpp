@@ -12,13 +12,13 @@ enum class LineSearch : std::uint8_t {
 
 /// Options of LBFGS.
 struct LBFGSOptions {
-  double lr = 1;
+  double lr = 1;                   ///< The learning rate.
   int64_t max_iter = 20;           ///< Iterations in one step().
   int64_t max_eval = 0;            ///< Evaluations in one step(). Zero means 1.25 max_iter.
   double tolerance_grad = 1e-7;    ///< Stop when no element of the gradient is larger.
   double tolerance_change = 1e-9;  ///< Stop when the loss or the parameters change by less.
   int64_t history_size = 100;      ///< Each entry takes 16 bytes per element of the parameters.
-  LineSearch line_search_fn = LineSearch::None;
+  LineSearch line_search_fn = LineSearch::None;  ///< With a search, `lr` is the first length tried.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "LBFGS";

@@ -6,11 +6,11 @@ namespace spool::optim {
 
 /// Options of Lion.
 struct LionOptions {
-  double lr = 1e-4;
+  double lr = 1e-4;  ///< The learning rate.
   /// The running mean's weight against the new gradient: for the step, and for the next mean.
   std::array<double, 2> betas = {0.9, 0.99};
   double weight_decay = 0;  ///< Each step first shrinks the parameter by lr times this.
-  bool maximize = false;
+  bool maximize = false;    ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "Lion";

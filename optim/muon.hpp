@@ -13,15 +13,15 @@ enum class AdjustLR : std::uint8_t {
 
 /// Options of Muon.
 struct MuonOptions {
-  double lr = 1e-3;
+  double lr = 1e-3;           ///< The learning rate.
   double weight_decay = 0.1;  ///< Each step first shrinks the parameter by lr times this.
-  double momentum = 0.95;
-  bool nesterov = true;
+  double momentum = 0.95;     ///< The decay of the gradients' running mean.
+  bool nesterov = true;       ///< Mix the gradient into that mean once more for the step.
   /// The Newton-Schulz iteration maps each singular value s to a s + b s^3 + c s^5.
   std::array<double, 3> ns_coefficients = {3.4445, -4.775, 2.0315};
-  double eps = 1e-7;
-  int64_t ns_steps = 5;
-  AdjustLR adjust_lr_fn = AdjustLR::Original;
+  double eps = 1e-7;     ///< The least norm that the step is divided by before iterating.
+  int64_t ns_steps = 5;  ///< How often that map is applied.
+  AdjustLR adjust_lr_fn = AdjustLR::Original;  ///< How the rate depends on a weight's shape.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "Muon";

@@ -48,8 +48,8 @@ class Optimizer {
 
   /// A parameter and what is kept for it.
   struct Slot {
-    Tensor parameter;
-    int64_t group = 0;
+    Tensor parameter;   ///< The model's own, not a copy.
+    int64_t group = 0;  ///< Whose options apply to it.
     int64_t steps = 0;  ///< How often it has been updated.
     /// As state_names() says. It starts at zero, is float32 unless the parameter is float64, and
     /// is dense with the parameter's order of axes.
@@ -57,10 +57,11 @@ class Optimizer {
   };
   /// A parameter whose turn it is.
   struct Due {
-    Slot& slot;
-    Tensor grad;
+    Slot& slot;   ///< The parameter and its state, to be updated.
+    Tensor grad;  ///< Always defined.
   };
 
+  /// `name` appears in errors and saved states. It must outlive the optimizer, as a literal does.
   explicit Optimizer(std::string_view name) : name_(name) {}
 
   /// Updates the parameters that have a gradient. Recording is off.
@@ -72,8 +73,8 @@ class Optimizer {
 
   /// What schedules adjust. `momentum` is null if the optimizer has none.
   struct Dials {
-    double* lr;
-    double* momentum;
+    double* lr;        ///< Points into the group's options.
+    double* momentum;  ///< Or the first beta, where there are betas.
   };
   /// The dials of `group`.
   virtual Dials dials(int64_t group) = 0;
@@ -108,8 +109,8 @@ class Optimizer {
 /// Parameters with options of their own. Those that are left out have their usual defaults.
 template <class Options>
 struct ParamGroup {
-  std::vector<Tensor> params;
-  Options options = {};
+  std::vector<Tensor> params;  ///< Leaves that no other group has.
+  Options options = {};        ///< For this group alone.
 };
 
 /// An optimizer whose groups each have an `Options`: a struct with a field `lr`, a constant `kName`

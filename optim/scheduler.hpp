@@ -25,6 +25,7 @@ class LRScheduler {
   void load_state_dict(const StateDict& state);
 
  protected:
+  /// `name` appears in errors and saved states. It must outlive the schedule, as a literal does.
   LRScheduler(std::string_view name, Optimizer& optimizer);
 
   /// The rate of `group` at last_epoch(), given the `previous` one. It may throw, to refuse a step.

@@ -12,9 +12,9 @@ namespace spool::optim {
 
 /// The values that a setting may take, both ends included.
 struct Range {
-  double lowest = -std::numeric_limits<double>::infinity();
-  double highest = std::numeric_limits<double>::infinity();
-  std::string_view in_words = "a number";
+  double lowest = -std::numeric_limits<double>::infinity();  ///< The smallest allowed.
+  double highest = std::numeric_limits<double>::infinity();  ///< The largest allowed.
+  std::string_view in_words = "a number";                    ///< Follows "must be" in an error.
 };
 /// The ranges that most options have.
 inline constexpr Range kNotNegative{0, std::numeric_limits<double>::max(), "finite and at least 0"};

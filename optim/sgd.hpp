@@ -6,12 +6,12 @@ namespace spool::optim {
 
 /// Options of SGD.
 struct SGDOptions {
-  double lr = 1e-3;
-  double momentum = 0;
+  double lr = 1e-3;         ///< The learning rate.
+  double momentum = 0;      ///< The share of the last step that the next one keeps.
   double dampening = 0;     ///< The share of each gradient that the momentum leaves out.
   double weight_decay = 0;  ///< This times the parameter is added to the gradient.
   bool nesterov = false;    ///< Needs momentum, and no dampening.
-  bool maximize = false;
+  bool maximize = false;    ///< Go up the gradient instead of down.
 
   /// For WithOptions.
   static constexpr std::string_view kName = "SGD";

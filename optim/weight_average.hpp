@@ -16,6 +16,7 @@ struct WeightAverageOptions {
 /// A moving average of a model's weights, which often does better than the last ones.
 class WeightAverage {
  public:
+  /// Starts as a copy of the weights. It keeps handles to them, for update() to read.
   explicit WeightAverage(const nn::Module& model, const WeightAverageOptions& options = {});
   WeightAverage(WeightAverage&&) noexcept = default;
   WeightAverage& operator=(WeightAverage&&) noexcept = default;

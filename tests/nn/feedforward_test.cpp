@@ -80,6 +80,14 @@ TEST_CASE("a padding mode holds for one sample, for \"same\" with a stride, and 
   check_error([&] { conv(ones({1, 4, 5, 6})); }, {"conv2d", "[1, 4, 5, 6]"});
 }
 
+TEST_CASE("PixelShuffle turns channels into pixels, and PixelUnshuffle turns them back") {
+  const Tensor x = reshape(arange(8), {4, 1, 2});
+  const Tensor y = nn::clone(nn::PixelShuffle(2))(x);
+  check_values(y, {0, 2, 1, 3, 4, 6, 5, 7});
+  CHECK(identical(nn::PixelUnshuffle(2)(y), x));
+  check_error([] { nn::PixelShuffle(0); }, {"upscale_factor is 0"});
+}
+
 TEST_CASE("Unflatten takes an empty batch, and refuses sizes that do not fit") {
   CHECK(nn::Unflatten(1, {-1, 2})(ones({0, 6})).shape() == Shape{0, 3, 2});
   check_error([] { nn::Unflatten(1, {4, 2})(ones({2, 6})); }, {"Unflatten", "[4, 2]"});

@@ -113,6 +113,20 @@ TEST_CASE("clones keep their options") {
   CHECK(identical(nn::clone(cell)(x[0]).c, cell(x[0]).c));
 }
 
+TEST_CASE("a decoder layer's causal flags act as masks, also in a clone") {
+  manual_seed(0);
+  nn::TransformerDecoderLayer layer(4, 2, {.dim_feedforward = 8, .dropout = 0, .norm_first = true});
+  const Tensor tgt = randn({3, 2, 4});
+  const Tensor memory = randn({5, 2, 4});
+  const Tensor later = triu(ones({3, 5}, DType::Bool), 1);
+  check_close(nn::clone(layer)(tgt, memory, {.tgt_is_causal = true}),
+              layer(tgt, memory, {.tgt_mask = slice(later, 1, 0, 3)}));
+  check_close(layer(tgt, memory, {.memory_is_causal = true}),
+              layer(tgt, memory, {.memory_mask = later}));
+  check_error([&] { layer(tgt, {}); }, {"memory is undefined"});
+  check_error([&] { layer(tgt, ones({5, 2, 3})); }, {"multihead_attn", "[5, 2, 3]"});
+}
+
 TEST_CASE("bad options of sequence and norm layers are refused at construction") {
   check_error([] { nn::Embedding(5, 2, {.padding_idx = 5}); }, {"Embedding", "padding_idx is 5"});
   check_error([] { nn::Embedding(0, 2); }, {"num_embeddings is 0"});

@@ -91,7 +91,7 @@ TEST_CASE("every op is compared with PyTorch") {
   }
   const Names random{"bernoulli",  "dropout", "multinomial", "rand",     "rand_like",
                      "randn_like", "randint", "randn",       "randperm", "truncated_normal"};
-  Names exempt{"empty", "from_blob", "tensor"};  // They compute nothing.
+  Names exempt{"empty", "empty_like", "from_blob", "tensor"};  // They compute nothing.
   exempt.insert(random.begin(), random.end());
   exempt.insert({"from_pixels", "non_max_suppression"});  // PyTorch has neither.
   exempt.insert(

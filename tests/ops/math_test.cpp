@@ -261,6 +261,17 @@ TEST_CASE("16-bit conversions of whole rows agree with those of one number") {
   check_round_trip(BFloat16());
 }
 
+TEST_CASE("log2 and log10 are exact at powers of their base") {
+  for_each_simd_target([] {
+    for (const DType dtype : {DType::Float32, DType::Float64}) {
+      for (int n = -100; n <= 100; ++n)
+        CHECK(log2(full({}, std::ldexp(1.0, n), dtype)).item() == n);
+      double power = 1;
+      for (int n = 0; n <= 22; ++n, power *= 10) CHECK(log10(full({}, power, dtype)).item() == n);
+    }
+  });
+}
+
 TEST_CASE("complex gradients are conjugated") {
   // |z w|^2 has the gradient 2 |w|^2 z, and real(1 / z) has -1 / conj(z)^2.
   const Tensor z = complex(tensor({1.0F}), 2).set_requires_grad();

@@ -49,6 +49,14 @@ void add_creation(OpTable& table) {
   add_made(table, "one_hot", [] { return one_hot(tensor({2, 0})); }, {2, 3}, {0, 0, 1, 1, 0, 0});
   add_made(table, "one_hot", [] { return one_hot(tensor({1}, {}), 3, {.on = 0.75, .off = -2}); },
            {3}, {-2, 0.75, -2});
+  add_filled_like(
+      table, "empty_like",
+      [](const Tensor& x) {
+        const Tensor y = empty_like(x);
+        fill(y, 3);
+        return y;
+      },
+      3);
   add_filled_like(table, "zeros_like", [](const Tensor& x) { return zeros_like(x); }, 0);
   add_filled_like(table, "ones_like", [](const Tensor& x) { return ones_like(x); }, 1);
   add_filled_like(table, "full_like", [](const Tensor& x) { return full_like(x, 7); }, 7);
@@ -64,6 +72,7 @@ void add_creation(OpTable& table) {
   table.add_error("from_pixels", [] { from_pixels(bytes, 2, 2); }, {"8 bytes"});
   table.add_error("from_pixels", [] { from_pixels(bytes, 2, 1, 5); }, {"5 channels"});
   table.add_error("empty", [] { empty({-1}); }, {"[-1]"});
+  table.add_error("empty_like", [] { empty_like(Tensor()); }, {"undefined"});
   table.add_error("zeros", [] { zeros({2, -1}); }, {"[2, -1]"});
   table.add_error("ones", [] { ones({2}, DType::String); }, {"string"});
   table.add_error("full", [] { full({1}, 300, DType::UInt8); }, {"300", "uint8"});

@@ -58,6 +58,8 @@ void add_unary_rows(OpTable& table) {
           {"expm1", expm1, std::expm1},
           {"log", log, std::log, 0.1, 5},
           {"log1p", log1p, std::log1p, -0.8, 5},
+          {"log2", log2, std::log2, 0.1, 5},
+          {"log10", log10, std::log10, 0.1, 5},
           {"isnan", [](In x) { return isnan(x); }, [](double /*x*/) { return 0.0; }},
           {"isinf", [](In x) { return isinf(x); }, [](double /*x*/) { return 0.0; }},
           {"isfinite", [](In x) { return isfinite(x); }, [](double /*x*/) { return 1.0; }},

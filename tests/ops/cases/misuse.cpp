@@ -30,6 +30,8 @@ const OpFamily family("misuse", [](OpTable& table) {
                                              {"reciprocal", reciprocal},
                                              {"expm1", expm1},
                                              {"log1p", log1p},
+                                             {"log2", log2},
+                                             {"log10", log10},
                                              {"isnan", isnan},
                                              {"isinf", isinf},
                                              {"isfinite", isfinite},

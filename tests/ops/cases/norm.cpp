@@ -86,6 +86,10 @@ void add_errors(OpTable& table) {
   table.add_error("instance_norm", [x] { instance_norm(x, zeros({6})); }, {"running_var"});
   table.add_error("local_response_norm", [x] { local_response_norm(x, 0); }, {"size 0"});
   table.add_error("normalize", [x] { normalize(x, 2, 3); }, {"3"});
+  table.add_error("cosine_similarity", [] { cosine_similarity(ones({2, 3}), ones({4})); },
+                  {"[2, 3]", "[4]"});
+  table.add_error("cosine_similarity", [] { cosine_similarity(arange(2), arange(2), 0); },
+                  {"int64"});
 }
 
 void add_rows(OpTable& table) {
@@ -130,6 +134,21 @@ void add_rows(OpTable& table) {
                [p](const Inputs& in) { return normalize(in[0], p, -2, 2); },
                expected});
   }
+  table.add({"cosine_similarity",
+             "broadcast",
+             {{3, 4}, {4}},
+             [](const Inputs& in) { return cosine_similarity(in[0], in[1]); },
+             [](const Refs& in) {
+               return generate({3}, [&](const Index& row) {
+                 const auto product = [&](const Ref& a, const Ref& b) {
+                   double total = 0;
+                   for (int64_t i = 0; i < 4; ++i) total += a[{row[0], i}] * b[{row[0], i}];
+                   return total;
+                 };
+                 return product(in[0], in[1]) /
+                        std::sqrt(product(in[0], in[0]) * product(in[1], in[1]));
+               });
+             }});
   add_errors(table);
 }
 

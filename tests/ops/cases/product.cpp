@@ -125,6 +125,11 @@ void add_rows(OpTable& table) {
              {integers(-99, 99, {2, 1, 70, 9}), integers(-99, 99, {3, 9, 11})},
              [](const Inputs& in) { return matmul(in[0], in[1]); },
              [](const Refs& in) { return product(in[0], in[1]); }});
+  table.add({"dot",
+             "",
+             {{7}, {7}},
+             [](const Inputs& in) { return dot(in[0], in[1]); },
+             [](const Refs& in) { return sum_of_products(in, {"i", "i", ""}); }});
   table.add({"outer",
              "",
              {{3}, {5}},
@@ -147,6 +152,8 @@ void add_rows(OpTable& table) {
                   {"float32", "float64"});
   table.add_error("matmul", [] { matmul(ones({2}, DType::Bool), ones({2}, DType::Bool)); },
                   {"bool"});
+  table.add_error("dot", [] { dot(ones({2, 2}), ones({2, 2})); }, {"vectors", "[2, 2]"});
+  table.add_error("dot", [] { dot(ones({2}), arange(2)); }, {"float32", "int64"});
   table.add_error("outer", [] { outer(ones({2, 2}), ones({3})); }, {"[2, 2]"});
   table.add_error("linear", [] { linear(ones({2, 3}), ones({4, 5})); }, {"[2, 3]", "[4, 5]"});
 }

@@ -184,6 +184,12 @@ void add_blocks(OpTable& table) {
         });
   }
   add_rearranged(
+      table, "pixel_shuffle", {4, 2, 3}, [](X x) { return pixel_shuffle(x, 2); }, {1, 4, 6},
+      [](I i) { return Index{i[1] % 2 * 2 + i[2] % 2, i[1] / 2, i[2] / 2}; });
+  add_rearranged(
+      table, "pixel_unshuffle", {1, 4, 6}, [](X x) { return pixel_unshuffle(x, 2); }, {4, 2, 3},
+      [](I i) { return Index{0, 2 * i[1] + i[0] / 2, 2 * i[2] + i[0] % 2}; });
+  add_rearranged(
       table, "space_to_batch", {2, 2, 3, 6},
       [](X x) { return space_to_batch(x, {2, 3}, {0, 0, 1, 0}); }, {12, 2, 2, 2},
       [](I i) {
@@ -199,6 +205,8 @@ void add_blocks(OpTable& table) {
       });
   table.add_error("depth_to_space", [] { depth_to_space(ones({3, 2, 2}), 2); }, {"[3, 2, 2]"});
   table.add_error("space_to_depth", [] { space_to_depth(ones({1, 3, 2}), 2); }, {"[1, 3, 2]"});
+  table.add_error("pixel_shuffle", [] { pixel_shuffle(ones({3, 2, 2}), 2); }, {"[3, 2, 2]"});
+  table.add_error("pixel_unshuffle", [] { pixel_unshuffle(ones({1, 3, 2}), 2); }, {"[1, 3, 2]"});
   table.add_error("space_to_batch", [] { space_to_batch(ones({1, 3}), {2}); }, {"[1, 3]", "[2]"});
   table.add_error("batch_to_space", [] { batch_to_space(ones({3, 1}), {2}); }, {"[3, 1]", "[2]"});
 }
@@ -213,6 +221,14 @@ void add_joins(OpTable& table) {
   add_rearranged(
       table, "tensor_split", {7}, [](X x) { return tensor_split(x, {2, -1}).at(1); }, {4},
       [](I i) { return Index{i[0] + 2}; });
+  add_rearranged(
+      table, "meshgrid", {3}, [](X x) { return meshgrid({x, ones({2}, x.dtype())})[0]; }, {3, 2},
+      [](I i) { return Index{i[0]}; });
+  add_rearranged(
+      table, "meshgrid", {3}, [](X x) { return meshgrid({x, ones({2}, x.dtype())}, "xy")[0]; },
+      {2, 3}, [](I i) { return Index{i[1]}; });
+  table.add_error("meshgrid", [] { meshgrid({ones({2, 2})}); }, {"[2, 2]"});
+  table.add_error("meshgrid", [] { meshgrid({ones({2})}, "yx"); }, {"yx"});
   table.add_error("unstack", [] { unstack(ones({})); }, {"axis 0"});
   table.add_error("chunk", [] { chunk(ones({2}), 0); }, {"not positive"});
   table.add_error("tensor_split", [] { tensor_split(ones({5}), {3, 1}); }, {"index 1"});

@@ -8,6 +8,17 @@ const PeerFamily family("composed", [](PeerOps& ops) {
   ops["scaled_add"] = [](const Args& a) { return scaled_add(0.3, a[0], -2, a[1]); };
   ops["lerp"] = [](const Args& a) { return lerp(a[0], a[1], a[2]); };
   ops["logsigmoid"] = [](const Args& a) { return logsigmoid(a[0]); };
+  ops["log2"] = [](const Args& a) { return log2(a[0]); };
+  ops["log10"] = [](const Args& a) { return log10(a[0]); };
+  ops["dot"] = [](const Args& a) { return dot(a[0], a[1]); };
+  ops["cosine_similarity"] = [](const Args& a) {
+    return cosine_similarity(a[0], a[1], a.integer(2));
+  };
+  ops["meshgrid"] = [](const Args& a) {
+    return meshgrid(std::vector(a.all.begin() + 1, a.all.end()), a.text(0));
+  };
+  ops["pixel_shuffle"] = [](const Args& a) { return pixel_shuffle(a[0], a.integer(1)); };
+  ops["pixel_unshuffle"] = [](const Args& a) { return pixel_unshuffle(a[0], a.integer(1)); };
   ops["squared_difference"] = [](const Args& a) { return squared_difference(a[0], a[1]); };
   ops["clipped_relu"] = [](const Args& a) { return clipped_relu(a[0], 1.5); };
   ops["step"] = [](const Args& a) { return step(a[0], 0.25); };

@@ -1,11 +1,11 @@
-"""Ops that PyTorch lacks or spells otherwise, against expressions made of those that it has."""
+"""Ops that are made of others. Those that PyTorch lacks face an expression of ones that it has."""
 
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from draw import Draw
-from family import FINITE, MODERATE, SINGLE_AND_DOUBLE, Compare, Op
+from family import FINITE, MODERATE, REALS, SINGLE_AND_DOUBLE, Compare, Op
 
 
 def op(name: str, function: Any, arguments: Any, **options: Any) -> Op:
@@ -60,6 +60,10 @@ def batch_to_space(x: torch.Tensor) -> torch.Tensor:
     return F.pixel_shuffle(x.unflatten(0, (4, -1)).permute(1, 2, 0, 3, 4), 2).squeeze(2)
 
 
+def grid_lines(d: Draw) -> list[Any]:
+    return [d.choice("ij", "xy"), *(d.tensor([d.size(high=9)]) for _ in range(d.integer(1, 3)))]
+
+
 def pools(rank: int) -> list[Op]:
     def windows(d: Draw) -> list[Any]:
         return [maps(d, rank), d.integers(1, 2, rank)]
@@ -85,6 +89,24 @@ OPS = [
         signed_zeros=False,
         gradients=FINITE,
     ),
+    *(
+        Op(name, getattr(torch, name), dtypes=REALS, compare=Compare.EACH, gradients=MODERATE)
+        for name in ("log2", "log10")
+    ),
+    op("dot", torch.dot, lambda d: [d.tensor(s := d.shape(1, 1)), d.tensor(s)], values=MODERATE),
+    op(
+        "cosine_similarity",
+        F.cosine_similarity,
+        lambda d: [x := d.tensor(d.shape(1)), d.tensor(d.broadcastable(x.shape)), d.axis(x)],
+        values=MODERATE,
+    ),
+    op(
+        "meshgrid",
+        lambda indexing, *vectors: torch.meshgrid(*vectors, indexing=indexing),
+        grid_lines,
+    ),
+    op("pixel_shuffle", F.pixel_shuffle, lambda d: [d.tensor([4, *maps(d).shape[2:]]), 2]),
+    op("pixel_unshuffle", F.pixel_unshuffle, lambda d: [d.tensor([d.size(), 2, 4]), 2]),
     op("squared_difference", lambda a, b: (a - b) ** 2, Draw.operands, values=MODERATE),
     op("clipped_relu", lambda x: F.hardtanh(x, 0, 1.5), lambda d: [d.tensor()], gradients=FINITE),
     op(

@@ -71,6 +71,16 @@ void add_recurrent(PeerOps& ops) {
   };
 }
 
+nn::TransformerEncoderLayerOptions transformer_options(const Ints& s) {
+  nn::TransformerEncoderLayerOptions options{.dim_feedforward = 3,
+                                             .dropout = 0,
+                                             .batch_first = s[5] != 0,
+                                             .norm_first = s[6] != 0,
+                                             .bias = s[4] != 0};
+  if (s[7] != 0) options.activation = [](const Tensor& x) { return tanh(x); };
+  return options;
+}
+
 void add_attention(PeerOps& ops) {
   ops["MultiheadAttention"] = [](const Args& a) {
     const Ints s = a.ints(0);
@@ -83,14 +93,13 @@ void add_attention(PeerOps& ops) {
   };
   ops["TransformerEncoderLayer"] = [](const Args& a) {
     const Ints s = a.ints(0);
-    nn::TransformerEncoderLayerOptions options{.dim_feedforward = 3,
-                                               .dropout = 0,
-                                               .batch_first = s[5] != 0,
-                                               .norm_first = s[6] != 0,
-                                               .bias = s[4] != 0};
-    if (s[7] != 0) options.activation = [](const Tensor& x) { return tanh(x); };
-    return with_weights(nn::TransformerEncoderLayer(s[0], s[1], options), a)(a[kInput],
-                                                                             {a[3], a[4]});
+    return with_weights(nn::TransformerEncoderLayer(s[0], s[1], transformer_options(s)), a)(
+        a[kInput], {a[3], a[4]});
+  };
+  ops["TransformerDecoderLayer"] = [](const Args& a) {
+    const Ints s = a.ints(0);
+    return with_weights(nn::TransformerDecoderLayer(s[0], s[1], transformer_options(s)), a)(
+        a[kInput], a[3], {a[4], a[5], a[6], a[7]});
   };
 }
 

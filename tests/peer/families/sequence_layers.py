@@ -119,16 +119,28 @@ def attention_inputs(d: Draw, self_attention: bool) -> tuple[list[int], list[Any
     return [size, heads, key_size, value_size, *options], inputs
 
 
+def decoder_inputs(d: Draw) -> tuple[list[int], list[Any]]:
+    settings, (tgt, mask, padding, *_) = attention_inputs(d, True)
+    axis = -2 if settings[5] else 0
+    shape = list(tgt.shape)
+    queries, shape[axis] = shape[axis], (keys := d.size(2))
+    samples = [shape[0 if settings[5] else 1]] if tgt.dim() == 3 else []
+    memory_mask, memory_padding = (
+        d.maybe(d.mask([*rows, keys]) & (torch.arange(keys) > 0)) for rows in ([queries], samples)
+    )
+    return settings, [tgt, d.tensor(shape, -1, 1), mask, memory_mask, padding, memory_padding]
+
+
 def attend(call: Any, settings: list[int], query: Any, mask: Any, padding: Any, *rest: Any) -> Any:
     key, value = (query if x is None else x for x in rest)
     results = call(query, key, value, padding, bool(settings[6]), mask, bool(settings[7]))
     return [x for x in results if x is not None]
 
 
-def encoder(size: int, heads: int, *options: int) -> nn.Module:
+def transformer(kind: type[nn.Module], size: int, heads: int, *options: int) -> nn.Module:
     bias, batch_first, norm_first, tanh = map(bool, options[2:])
     activation = torch.tanh if tanh else torch.relu
-    return nn.TransformerEncoderLayer(
+    return kind(
         size, heads, 3, 0, activation, batch_first=batch_first, norm_first=norm_first, bias=bias
     )
 
@@ -168,9 +180,16 @@ OPS = [
     ),
     layer(
         "TransformerEncoderLayer",
-        encoder,
+        lambda *s: transformer(nn.TransformerEncoderLayer, *s),
         lambda d: attention_inputs(d, True),
         lambda call, _, *inputs: call(*inputs[:3]),
+        cases=4,
+    ),
+    layer(
+        "TransformerDecoderLayer",
+        lambda *s: transformer(nn.TransformerDecoderLayer, *s),
+        decoder_inputs,
+        lambda call, _, *inputs: call(*inputs),
         cases=4,
     ),
     layer("Embedding", nn.Embedding, lookup),
