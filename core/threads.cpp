@@ -1,21 +1,12 @@
 #include <omp.h>
 
-#include <array>
+#include <algorithm>
 #include <atomic>
-#include <exception>
-#include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/check.hpp>
-#include <spool/core/internal/contention.hpp>
-#include <spool/core/internal/float_mode.hpp>
-#include <spool/core/internal/parallel.hpp>
 #include <spool/core/threads.hpp>
-#include <utility>
-#include <vector>
 
 namespace spool {
 namespace {
-
-using std::int64_t;
 
 constexpr int kMaxThreads = 1024;
 
@@ -24,22 +15,7 @@ std::atomic<int>& thread_count() {
   return count;
 }
 
-// One thread's share of the pieces, on a cache line of its own.
-struct alignas(64) Share {
-  std::atomic<int64_t> next;
-  int64_t end;
-};
-
-thread_local bool inside_piece = false;
-
-struct InsidePiece {
-  bool before = std::exchange(inside_piece, true);
-  ~InsidePiece() { inside_piece = before; }
-};
-
 }  // namespace
-
-bool is_inside_piece() { return inside_piece; }
 
 int get_num_threads() { return thread_count().load(std::memory_order_relaxed); }
 
@@ -47,58 +23,6 @@ void set_num_threads(int count) {
   check(count >= 1 && count <= kMaxThreads, "set_num_threads: {} is not between 1 and {}", count,
         kMaxThreads);
   thread_count() = count;
-}
-
-void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> body) {
-  if (count <= grain) {
-    if (count > 0) body(0, count);
-    return;
-  }
-  const int64_t pieces = ceil_div(count, grain);
-  const auto run = [&](int64_t piece) {
-    body(piece * grain, std::min(count, (piece + 1) * grain));
-  };
-  const int threads = inside_piece || omp_in_parallel() != 0 ? 1 : get_num_threads();
-  thread_local Contention contention;
-  const auto start = threads == 1 ? Contention::Clock::time_point() : Contention::Clock::now();
-  if (threads == 1 || contention.wants_one_thread(start)) {
-    const InsidePiece inside;
-    for (int64_t piece = 0; piece < pieces; ++piece) run(piece);
-    return;
-  }
-
-  // Each thread starts on the same part of the range in every kernel, so it finds its data in its
-  // own cache. When done it helps the others, so one delayed thread does not hold up the rest.
-  std::vector<Share> shares(threads);
-  for (int thread = 0; thread < threads; ++thread) {
-    shares[thread].next.store(pieces * thread / threads, std::memory_order_relaxed);
-    shares[thread].end = pieces * (thread + 1) / threads;
-  }
-  const std::uint64_t float_mode = FloatMode::current();
-  std::exception_ptr failure;
-  Contention::Clock::duration worked{};
-#pragma omp parallel num_threads(threads)
-  {
-    const auto entered = Contention::Clock::now();
-    const FloatMode same_mode(float_mode);
-    const InsidePiece inside;
-    try {
-      for (int turn = 0; turn < threads; ++turn) {
-        Share& share = shares[(omp_get_thread_num() + turn) % threads];
-        while (share.next.load(std::memory_order_relaxed) < share.end) {
-          const int64_t piece = share.next.fetch_add(1, std::memory_order_relaxed);
-          if (piece < share.end) run(piece);
-        }
-      }
-    } catch (...) {  // Only running out of memory gets here; it must not end the process.
-#pragma omp critical(spool_failure)
-      failure = std::current_exception();
-    }
-    if (omp_get_thread_num() == 0) worked = Contention::Clock::now() - entered;
-  }
-  const auto end = Contention::Clock::now();
-  contention.record(end, end - start - worked, worked / ceil_div(pieces, threads));
-  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace spool

@@ -1,5 +1,4 @@
 #include <optional>
-#include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/check.hpp>
 #include <spool/nn/internal/strays.hpp>
 #include <spool/nn/internal/tree.hpp>
@@ -27,49 +26,9 @@ struct PlacedError : Error {
   using Error::Error;
 };
 
-constexpr std::string_view kHowToRegister =
-    "Register it: `auto& layer = child(\"name\", ...)`, or an nn::ModuleList for several";
-
 // Such a module has no members of the user's.
 bool is_container(const Module& module) {
   return typeid(module) == typeid(Sequential) || dynamic_cast<const Container*>(&module) != nullptr;
-}
-
-std::vector<Tensor> unfrozen_parameters(const Module& module) {
-  std::vector<Tensor> parameters = module.parameters();
-  std::erase_if(parameters, [](const Tensor& each) { return !each.requires_grad(); });
-  return parameters;
-}
-
-bool lacks_trainer(const Tensor& parameter) {
-  return parameter.requires_grad() && !parameter.impl().has_trainer;
-}
-
-// Passes an unregistered layer's output on, and refuses its gradient. Only then is it certain that
-// the layer is meant to learn: the output may yet be detached, or an optimizer made.
-struct RefuseGradient final : Function {
-  RefuseGradient(std::vector<Tensor> parameters, const std::type_info& layer,
-                 const std::type_info& owner)
-      : Function(kStrayGuard), parameters(std::move(parameters)), layer(layer), owner(owner) {}
-  Tensors forward(const Tensors& inputs) override { return inputs; }
-  Tensors backward(const Tensors& grads) override {
-    if (!std::ranges::all_of(parameters, lacks_trainer)) return grads;
-    fail(
-        "{} uses a {} that is not registered, and so would be neither trained nor saved. {}. If it "
-        "is meant to stay as it is, call set_requires_grad(false) or eval() on it",
-        name_of(owner), name_of(layer), kHowToRegister);
-  }
-
-  std::vector<Tensor> parameters;
-  const std::type_info& layer;
-  const std::type_info& owner;
-};
-
-void refuse_gradients(Tensors& outputs, const Module& layer, const std::type_info& owner) {
-  for (Tensor& output : outputs) {
-    if (!output.requires_grad()) continue;
-    output = apply<RefuseGradient>({output}, unfrozen_parameters(layer), typeid(layer), owner);
-  }
 }
 
 }  // namespace
@@ -112,7 +71,7 @@ void Call::look_for_owner() {
   }
 
   const std::vector<Tensor> parameters = unfrozen_parameters(module_);
-  if (!parameters.empty() && std::ranges::all_of(parameters, lacks_trainer)) {
+  if (!parameters.empty() && lack_trainer(parameters)) {
     owner_ = caller != nullptr ? &typeid(*caller) : bare_model.type;
     is_plain_ = false;
   } else if (caller != nullptr && owner->serial < root.usage_->serial &&
@@ -140,7 +99,7 @@ void Call::after(const Tensors& inputs, Tensors& outputs) const {
 
   bool is_vetted = true;
   for (const Module* stray : find_strays(Tree::root(module_), *vetting_from, inputs, outputs)) {
-    if (std::ranges::all_of(unfrozen_parameters(*stray), lacks_trainer)) {
+    if (lack_trainer(unfrozen_parameters(*stray))) {
       if (std::exchange(is_vetted, false)) refuse_gradients(outputs, *stray, typeid(module_));
     } else if (module_.usage_->serial < Tree::root(*stray).usage_->serial) {
       const std::type_info* none = nullptr;

@@ -1,6 +1,6 @@
 #include <spool/autograd/internal/tensor_impl.hpp>
-#include <spool/core/generator.hpp>
 #include <spool/core/internal/check.hpp>
+#include <spool/core/internal/local_generator.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/nn/clone.hpp>
 #include <spool/nn/internal/tree.hpp>
@@ -9,12 +9,6 @@
 
 namespace spool::nn::detail {
 namespace {
-
-// Weights that are about to be overwritten should not shift the rest of a seeded run.
-struct RewindGenerator {
-  RandomStream state = default_generator().state();
-  ~RewindGenerator() { default_generator().set_state(state); }
-};
 
 constexpr std::string_view kAdvice =
     "pass the constructor's arguments, as in clone(model, args...), or override rebuild()";
@@ -79,7 +73,9 @@ void Tree::make_equal(Module& copy, const Module& original) {
 
 std::unique_ptr<Module> clone(const Module& module,
                               const std::function<std::unique_ptr<Module>()>& construct) {
-  const RewindGenerator rewind;
+  // Weights that are about to be overwritten should not shift the rest of a seeded run.
+  Generator scratch = default_generator();
+  const LocalGenerator local(scratch);
   std::unique_ptr<Module> copy = construct();
   Tree::make_equal(*copy, module);
   return copy;

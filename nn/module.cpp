@@ -1,8 +1,3 @@
-#include <cxxabi.h>
-
-#include <cctype>
-#include <cstdlib>
-#include <spool/autograd/internal/tape.hpp>
 #include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/core/internal/log.hpp>
 #include <spool/kernels/copy.hpp>
@@ -13,17 +8,14 @@
 namespace spool::nn {
 namespace {
 
+using detail::path_to;
 using detail::Tree;
-
-std::string joined(const std::string& path, const std::string& name) {
-  return path.empty() ? name : path + '.' + name;
-}
 
 template <class M>
 void list_modules(M& module, const std::string& path, Named<M*>& list) {
   list.emplace_back(path, &module);
   for (const auto& [name, child] : module.named_children()) {
-    list_modules(*child, joined(path, name), list);
+    list_modules(*child, path_to(path, name), list);
   }
 }
 
@@ -51,60 +43,6 @@ void convert(const Tensor& tensor, DType dtype) {
 }
 
 }  // namespace
-
-std::string detail::name_of(const std::type_info& type) {
-  const std::unique_ptr<char, void (*)(void*)> readable(
-      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
-  std::string name = readable ? readable.get() : type.name();
-  if (name.ends_with('>')) {
-    const std::string arguments = name.substr(name.find('<'));
-    name.resize(name.size() - arguments.size());
-    // BatchNorm<2> is known as BatchNorm2d.
-    if (name.starts_with("spool::") && std::isdigit(arguments[1]) != 0) {
-      name += {arguments[1], 'd'};
-    }
-  }
-  return name.substr(name.find_last_of(':') + 1);
-}
-
-int64_t detail::checked_index(const Module& container, int64_t index, int64_t size) {
-  if (index < -size || index >= size) {
-    fail("{}: index {} is out of range for {} modules", container.type_name(), index, size);
-  }
-  return index < 0 ? index + size : index;
-}
-
-void detail::replace_elements(const Tensor& tensor, Array elements, bool requires_grad) {
-  TensorImpl& impl = tensor.impl();
-  const Edge old = impl.edge.node != nullptr ? impl.edge : impl.frozen;
-  impl.array = std::move(elements);
-  impl.edge = impl.frozen = {};
-  impl.base = Tensor();
-  if (Leaf* before = Leaf::at(old)) {
-    Leaf& after = *Leaf::at(tensor.set_requires_grad().impl().edge);
-    Tape::hooks(after) = Tape::hooks(*before);
-    after.owner = before->owner;
-  }
-  tensor.set_requires_grad(requires_grad);
-}
-
-Named<Tensor> Tree::tensors(const Module& module, std::initializer_list<Kind> kinds) {
-  Named<Tensor> found;
-  for (const auto& [path, owner] : module.named_modules()) {
-    for (const Module::Entry& entry : owner->entries_) {
-      if (entry.tensor.defined() && std::ranges::count(kinds, entry.kind) > 0) {
-        found.emplace_back(joined(path, entry.name), entry.tensor);
-      }
-    }
-  }
-  return found;
-}
-
-const Module& Tree::root(const Module& module) {
-  const Module* outermost = &module;
-  while (outermost->parent_ != nullptr) outermost = outermost->parent_;
-  return *outermost;
-}
 
 Module::Module() : usage_(std::make_shared<detail::Usage>()) {
   static std::atomic<int64_t> constructed = 0;
@@ -219,7 +157,7 @@ std::string Module::type_name() const { return detail::name_of(typeid(*this)); }
 std::string Module::path() const {
   if (parent_ == nullptr) return "";
   const auto is_this = [&](const Child& child) { return child.module.get() == this; };
-  return joined(parent_->path(), std::ranges::find_if(parent_->children_, is_this)->name);
+  return path_to(parent_->path(), std::ranges::find_if(parent_->children_, is_this)->name);
 }
 
 void Module::throw_is_not(const std::type_info& type) const {
@@ -264,14 +202,6 @@ StateDict Module::state_dict() const {
                 module->type_name(), detail::name_of(*omitted));
   }
   return Tree::state(*this);
-}
-
-StateDict Tree::state(const Module& module) {
-  StateDict state;
-  for (const auto& [name, tensor] : tensors(module, {Kind::Parameter, Kind::Buffer})) {
-    state.emplace(name, Tensor(tensor.array()));
-  }
-  return state;
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const)

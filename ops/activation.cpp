@@ -88,9 +88,8 @@ Tensor prelu(const Tensor& x, const Tensor& weight) {
   check(weight.dim() <= 1 && (weight.numel() == 1 || weight.numel() == channels),
         "prelu: the weight is {}, but input {} needs [1] or [{}]", weight.shape(), x.shape(),
         channels);
-  const Shape per_channel =
-      x.dim() > 1 ? Dims::filled(x.dim() - 1, 1).replaced(0, weight.numel()) : Shape();
-  return apply<Prelu>({x, reshape(weight, per_channel)}, x.dtype());
+  const Tensor slopes = x.dim() > 1 ? along_channels(weight, x.dim()) : reshape(weight, {});
+  return apply<Prelu>({x, slopes}, x.dtype());
 }
 
 Tensor elu(const Tensor& x, double alpha) { return scaled_elu("elu", x, alpha, 1); }

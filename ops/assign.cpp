@@ -3,7 +3,6 @@
 #include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/ops/internal/elementwise.hpp>
-#include <spool/ops/internal/indexing.hpp>
 #include <spool/ops/internal/write.hpp>
 
 namespace spool {

@@ -1,7 +1,5 @@
-#include <span>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/gather.hpp>
-#include <spool/ops/internal/support.hpp>
+#include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
 namespace {
@@ -11,11 +9,6 @@ struct Embedding final : Function {
   explicit Embedding(int64_t padding) : Function("embedding"), padding(padding) {}
   Tensors forward(const Tensors& in) override {
     const Tensor indices = contiguous(flatten(in[0]));
-    const int64_t count = in[1].size(0);
-    for (const int64_t index : std::span(indices.data<int64_t>(), indices.numel())) {
-      check(index >= 0 && index < count, "embedding: index {} is out of range [0, {})", index,
-            count);
-    }
     save(indices);
     const Array rows = Array::empty({indices.numel(), in[1].size(1)}, in[1].dtype());
     kernels::gather(rows, in[1].array(), 0, indices.array().unsqueezed(1));
@@ -43,8 +36,6 @@ struct Embedding final : Function {
 }  // namespace
 
 Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int64_t> padding_idx) {
-  check(is_integer(indices.dtype()), "embedding: the indices must be integers, not {}",
-        indices.dtype());
   check_floating("embedding", weight);
   check(weight.dim() == 2, "embedding: weight {} is not [count, size]", weight.shape());
   const int64_t count = weight.size(0);
@@ -54,7 +45,7 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int6
           "embedding: padding_idx {} is out of range [{}, {})", *padding_idx, -count, count);
     padding = *padding_idx < 0 ? *padding_idx + count : *padding_idx;
   }
-  return apply<Embedding>({cast(indices, DType::Int64), weight}, padding);
+  return apply<Embedding>({checked_index("embedding", indices, count), weight}, padding);
 }
 
 }  // namespace spool

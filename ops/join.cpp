@@ -1,5 +1,5 @@
 #include <spool/kernels/copy.hpp>
-#include <spool/ops/internal/indexing.hpp>
+#include <spool/ops/internal/support.hpp>
 
 namespace spool {
 namespace {

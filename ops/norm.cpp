@@ -83,8 +83,7 @@ struct SampleNorm final : Function {
     if (kind != Kind::Rms) y = y - mean(y, 1, true);
     y = reshape(y / sqrt(mean(y * y, 1, true) + eps), x.shape());
     const auto aligned = [&](const Tensor& values) {
-      if (kind != Kind::Group) return values;
-      return reshape(values, Dims::filled(x.dim() - 1, 1).replaced(0, channels));
+      return kind == Kind::Group ? along_channels(values, x.dim()) : values;
     };
     if (weight.defined()) y = y * aligned(weight);
     return bias.defined() ? y + aligned(bias) : y;

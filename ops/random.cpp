@@ -3,7 +3,7 @@
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/random.hpp>
 #include <spool/kernels/sampling.hpp>
-#include <spool/ops/internal/indexing.hpp>
+#include <spool/ops/internal/support.hpp>
 
 namespace spool {
 namespace {
@@ -70,36 +70,6 @@ void check_weights(const Array& weights, int64_t needed) {
           possible, needed);
   }
 }
-
-// The mask is a function of the stream and of positions in memory, so backward is the same op on a
-// gradient with the same layout. Keeping it, at one bit an element, only saves drawing it again.
-struct Dropout final : Function {
-  Dropout(double p, RandomStream stream, const Strides& layout)
-      : Function("dropout"), p(p), stream(stream), layout(layout) {}
-  Tensors forward(const Tensors& in) override { return {masked(in[0], false)}; }
-  Tensors backward(const Tensors& grads) override {
-    return {is_grad_enabled() ? apply<Dropout>(grads, p, stream, layout) : masked(grads[0], true)};
-  }
-  Attributes attributes() const override { return {{"p", p}}; }
-
-  Tensor masked(const Tensor& x, bool is_backward) {
-    const bool rearrange = !x.array().has_strides(layout);
-    const Array out = is_backward && !rearrange ? reuse_or_empty_like(x, x.array())
-                                                : Array::empty(x.shape(), layout, x.dtype());
-    if (rearrange) kernels::copy(out, x.array());
-    const Array& in = rearrange ? out : x.array();
-    if (is_backward) {
-      kernels::repeat_dropout(out, in, p, saved_constant(0).array());
-    } else {
-      save(Tensor(kernels::dropout(out, in, p, stream, is_recorded())));
-    }
-    return Tensor(out);
-  }
-
-  double p;
-  RandomStream stream;
-  Strides layout;
-};
 
 }  // namespace
 
@@ -189,14 +159,6 @@ Tensor multinomial(const Tensor& weights, int64_t num_samples, bool replacement,
   };
   return apply<Draw>({}, "multinomial", weights.shape().replaced(weights.dim() - 1, num_samples),
                      DType::Int64, generator, draw);
-}
-
-Tensor dropout(const Tensor& x, double p, bool training) {
-  check(p >= 0 && p <= 1, "dropout: the probability {} is not between 0 and 1", p);
-  if (!training || p == 0) return x;
-  check_floating("dropout", x);
-  const Strides layout = x.array().is_dense() ? x.strides() : contiguous_strides(x.shape());
-  return cast(apply<Dropout>({widened(x)}, p, default_generator().next(), layout), x.dtype());
 }
 
 }  // namespace spool

@@ -8,7 +8,7 @@ namespace {
 using kernels::Fold;
 
 void check_ordered(std::string_view op, const Tensor& x, const Reduced& reduced) {
-  check(x.dtype() != DType::Complex64, "{}: is not defined for {}", op, x.dtype());
+  check_real(op, x.dtype());
   check(reduced.count > 0, "{}: axes {} of {} hold no element", op, reduced.axes, x.shape());
 }
 

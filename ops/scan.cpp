@@ -54,7 +54,6 @@ struct Scan final : Function {
 
 Tensor apply_scan(std::string_view op, Fold fold, const Tensor& x, int64_t dim,
                   const ScanOptions& options) {
-  check(x.dtype() != DType::String, "{}: is not defined for string", op);
   if (x.dim() == 0) return reshape(apply_scan(op, fold, reshape(x, {1}), dim, options), {});
   return apply<Scan>({x}, op, fold, normalize_axis(op, dim, x.dim()), options);
 }

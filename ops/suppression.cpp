@@ -1,5 +1,3 @@
-#include <cmath>
-#include <numeric>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {
@@ -23,16 +21,6 @@ struct Box {
   double left, top, right, bottom;
 };
 
-// From the best score down, with NaN first and ties in their given order.
-std::vector<int64_t> ranking(const std::vector<double>& scores) {
-  std::vector<int64_t> order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
-    return scores[a] > scores[b] || (std::isnan(scores[a]) && !std::isnan(scores[b]));
-  });
-  return order;
-}
-
 struct NonMaxSuppression final : Function {
   NonMaxSuppression(double threshold, const SuppressionOptions& options)
       : Function("non_max_suppression"), threshold(threshold), options(options) {}
@@ -43,7 +31,7 @@ struct NonMaxSuppression final : Function {
     const auto least = full({}, options.score_threshold.value_or(0), in[1].dtype()).item<double>();
     std::vector<Box> taken;
     std::vector<int64_t> positions;
-    for (const int64_t i : ranking(scores)) {
+    for (const int64_t i : argsort(in[1], 0, /*descending=*/true).to_vector<int64_t>()) {
       if (std::ssize(taken) == options.max_output_size) break;
       if (options.score_threshold && !(scores[i] > least)) continue;
       const Box box(&corners[4 * i]);

@@ -21,7 +21,7 @@ bool is_plain_bound(const std::optional<Operand>& bound) {
 
 // In float64, so that rounding to a narrower dtype removes the division's error.
 Tensor log_to_base(std::string_view op, const Tensor& x, double base) {
-  check(x.dtype() <= DType::Float64, "{}: is not defined for {}", op, x.dtype());
+  check_real(op, x.dtype());
   const Tensor y = log(cast(x, DType::Float64)) / std::log(base);
   if (x.dtype() != DType::Float64) return cast(y, at_least_floating(x.dtype()));
   // There is no wider dtype, and floor() of a power's logarithm must not come out one short.

@@ -1,6 +1,6 @@
 #include <spool/autograd/internal/partial_view.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/ops/internal/indexing.hpp>
+#include <spool/ops/internal/support.hpp>
 
 namespace spool {
 namespace {

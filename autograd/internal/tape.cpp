@@ -102,8 +102,8 @@ void Tape::append(std::shared_ptr<Function> node, std::span<const Tensor> output
     if (is_differentiable(output.array.dtype())) output.edge = {std::move(source), i};
   };
   for (std::size_t i = 1; i < outputs.size(); ++i) attach(i, node);
-  attach(0,
-         std::move(node));  // A copy is an atomic operation, which costs as much as a tiny kernel.
+  // Moved, since a copy is an atomic operation, which costs as much as a tiny kernel.
+  attach(0, std::move(node));
 }
 
 Tensors Tape::run_backward(const std::shared_ptr<Function>& self, Tensors& grads) {

@@ -40,13 +40,10 @@ struct SharedBatchNorm final : Function {
     const Tensor scaled = sum(grad * unit, axes);
     Tensor grad_x;
     if (needs_grad(0)) {
-      const auto by_channel = [&](const Tensor& values) {
-        return reshape(cast(values, grad.dtype()), Dims::filled(grad.dim(), 1).replaced(1, -1));
-      };
       const Tensor means = sum_shares(in_double(stack({plain, scaled}))) / count;
+      const Tensor slope = along_channels(cast(means[1], grad.dtype()), grad.dim());
       // Subtracting, dividing by the deviation and scaling are what batch_norm does.
-      grad_x = batch_norm(grad - unit * by_channel(means[1]), means[0], variance, saved(1), {},
-                          {.eps = eps});
+      grad_x = batch_norm(grad - unit * slope, means[0], variance, saved(1), {}, {.eps = eps});
     }
     return {grad_x, needs_grad(1) ? cast(scaled, input_dtype(1)) : Tensor(),
             needs_grad(2) ? cast(plain, input_dtype(2)) : Tensor()};

@@ -25,6 +25,9 @@ struct Usage {
   std::atomic<const std::type_info*> unregistered = nullptr;
 };
 
+/// The path of what is called `name` in the module at `path`.
+std::string path_to(const std::string& path, const std::string& name);
+
 /// The name of a class, without namespaces.
 std::string name_of(const std::type_info& type);
 

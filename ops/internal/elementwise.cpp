@@ -1,5 +1,5 @@
+#include <spool/kernels/strings.hpp>
 #include <spool/ops/internal/elementwise.hpp>
-#include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
 namespace {
@@ -26,6 +26,18 @@ struct Compare final : Function {
 
   const kernels::Formula& formula;
   DType dtype;
+};
+
+// -1, 0 or 1 for each pair of strings, as the first sorts before, with or after the second.
+struct StringOrder final : Rearrangement {
+  using Rearrangement::Rearrangement;
+  Tensors forward(const Tensors& in) override {
+    check_convertible(name(), in[0].dtype(), in[1].dtype());
+    const Tensor out = empty(broadcast_shapes(name(), in[0].shape(), in[1].shape()), DType::Int32);
+    kernels::compare_strings(out.array(), in[0].array(), in[1].array());
+    return {out};
+  }
+  Tensors backward(const Tensors& /*grads*/) override { return {}; }
 };
 
 class Unary final : public Function {
@@ -92,7 +104,7 @@ Tensors BinaryOp::backward(const Tensors& grads) {
 Tensor compare(std::string_view name, const kernels::Formula& formula, const Operand& a,
                const Operand& b) {
   const DType dtype = result_type(a, b);
-  if (dtype == DType::String) return compare(name, formula, string_order(name, a, b), 0);
+  if (dtype == DType::String) return compare(name, formula, apply<StringOrder>({a, b}, name), 0);
   // 16-bit floats compare through float32, so a number must first be rounded as the tensor was.
   const bool narrow = is_floating(dtype) && dtype < DType::Float32;
   return apply<Compare>(narrow ? Tensors{cast(a, dtype), cast(b, dtype)} : Tensors{a, b}, name,

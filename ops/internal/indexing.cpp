@@ -2,7 +2,6 @@
 #include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/fold.hpp>
-#include <spool/kernels/strings.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
@@ -91,17 +90,6 @@ struct Scatter final : Rearrangement {
   Collision collision;
 };
 
-struct StringOrder final : Rearrangement {
-  using Rearrangement::Rearrangement;
-  Tensors forward(const Tensors& in) override {
-    check_convertible(name(), in[0].dtype(), in[1].dtype());
-    const Tensor out = empty(broadcast_shapes(name(), in[0].shape(), in[1].shape()), DType::Int32);
-    kernels::compare_strings(out.array(), in[0].array(), in[1].array());
-    return {out};
-  }
-  Tensors backward(const Tensors& /*grads*/) override { return {}; }
-};
-
 // `x` with each repeated element once.
 Array without_repeats(Array x) {
   for (int64_t axis = 0; axis < x.dim(); ++axis) {
@@ -132,46 +120,6 @@ Tensor as_int64(std::string_view op, const Tensor& index) {
 }
 
 }  // namespace
-
-void check_convertible(std::string_view op, DType from, DType to) {
-  check((from == DType::String) == (to == DType::String), "{}: cannot convert {} to {}", op, from,
-        to);
-}
-
-void check_real(std::string_view op, DType dtype) {
-  check(dtype <= DType::Float64, "{}: is not defined for {}", op, dtype);
-}
-
-void check_one_number(std::string_view op, const Tensor& value) {
-  check(value.dim() == 0, "{}: the value has shape {}, but must be one number", op, value.shape());
-}
-
-void check_fill_value(std::string_view op, const Tensor& value, DType dtype) {
-  check_one_number(op, value);
-  if (!is_integer(dtype) || value.dtype() <= dtype || value.dtype() > DType::Float64) return;
-  // As in PyTorch, small negative numbers may wrap around in uint8.
-  const double limit = dtype == DType::UInt8 ? 256 : dtype == DType::Int32 ? 0x1p31 : 0x1p63;
-  const auto number = value.item<double>();
-  check(number >= -limit && number < limit, "{}: {} does not fit in {}", op, number, dtype);
-}
-
-Array checked_empty(std::string_view op, const Shape& shape, DType dtype) try {
-  return Array::empty(shape, dtype);
-} catch (const Error& error) {
-  fail("{}: {}", op, error.what());
-}
-
-Array empty_in_layout_of(const Array& model, const Shape& shape, DType dtype) {
-  check_shape(shape);
-  const bool channels_last = shape.size() > 3 && !model.is_contiguous() &&
-                             model.has_strides(channels_last_strides(model.shape()));
-  return Array::empty(
-      shape, channels_last ? channels_last_strides(shape) : contiguous_strides(shape), dtype);
-}
-
-Tensor string_order(std::string_view op, const Tensor& a, const Tensor& b) {
-  return apply<StringOrder>({a, b}, op);
-}
 
 Tensor checked_index(std::string_view op, const Tensor& index, int64_t size) {
   Tensor wide = as_int64(op, index);

@@ -86,7 +86,7 @@ Normalization::Gradients Normalization::backward(kernels::ChannelSums sums) cons
 Tensor Normalization::composed(const Tensor& x, const Tensor& weight, const Tensor& bias) const {
   const Dims axes = Dims::iota(x.dim()).erased(1);
   const auto by_channel = [&](const Tensor& values) {
-    return reshape(cast(values, x.dtype()), Dims::filled(x.dim(), 1).replaced(1, x.size(1)));
+    return along_channels(cast(values, x.dtype()), x.dim());
   };
   const Tensor centered =
       x - (options_.training ? mean(x, axes, true) : by_channel(tensor(moments_.mean)));

@@ -5,7 +5,6 @@ namespace spool {
 
 Reduced::Reduced(std::string_view op, const Tensor& x, const Dims& dims, bool keepdim)
     : axes(normalize_axes(op, dims, std::max<int64_t>(x.dim(), 1))), kept_shape(x.shape()) {
-  check(x.dtype() != DType::String, "{}: is not defined for string", op);
   if (dims.empty() || x.dim() == 0) axes = Dims::iota(x.dim());
   for (int64_t axis = 0; axis < x.dim(); ++axis) {
     if (axes.contains(axis)) count *= std::exchange(kept_shape[axis], 1);

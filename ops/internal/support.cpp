@@ -34,23 +34,12 @@ const Array& array_or_none(const Tensor& tensor) {
   return tensor.defined() ? tensor.array() : none;
 }
 
-void check_floating(std::string_view op, const Tensor& x) {
-  check(is_floating(x.dtype()), "{}: needs a floating-point tensor, not {}; cast() it first", op,
-        x.dtype());
-}
-
-void check_same_dtype(std::string_view op, const Tensor& x, const Tensor& other) {
-  if (!other.defined()) return;
-  check(x.dtype() == other.dtype(), "{}: dtypes {} and {} differ; cast() one to the other", op,
-        x.dtype(), other.dtype());
-}
-
-void check_supported(std::string_view op, const kernels::Formula& formula, DType dtype) {
-  check(formula.supports(dtype), "{}: is not defined for {}", op, dtype);
-}
-
 Tensor widened(const Tensor& x) {
   return x.defined() && is_floating(x.dtype()) ? cast(x, kernels::compute_type(x.dtype())) : x;
+}
+
+Tensor along_channels(const Tensor& values, int64_t rank) {
+  return reshape(values, Dims::filled(rank - 1, 1).replaced(0, values.numel()));
 }
 
 DType result_type(const Operand& a, const Operand& b) {
@@ -68,6 +57,14 @@ Array empty_for(const Shape& shape, DType dtype, const Tensors& inputs) {
     if (array.shape() == shape && !array.is_broadcast()) return Array::empty_like(array, dtype);
   }
   return Array::empty(shape, dtype);
+}
+
+Array empty_in_layout_of(const Array& model, const Shape& shape, DType dtype) {
+  check_shape(shape);
+  const bool channels_last = shape.size() > 3 && !model.is_contiguous() &&
+                             model.has_strides(channels_last_strides(model.shape()));
+  return Array::empty(
+      shape, channels_last ? channels_last_strides(shape) : contiguous_strides(shape), dtype);
 }
 
 Array reuse_or_empty_like(const Tensor& grad, const Array& like) {
@@ -108,17 +105,6 @@ Tensors differentiate(FunctionRef<Tensor(const Tensors&)> composed, const Tensor
   auto next = found.begin();
   for (const Tensor& input : inputs) grads.push_back(input.requires_grad() ? *next++ : Tensor());
   return grads;
-}
-
-Dims per_axis(std::string_view op, std::string_view option, const Dims& values, int64_t rank,
-              int64_t least) {
-  check(values.size() == 1 || values.size() == rank, "{}: {} {} needs 1 or {} numbers", op, option,
-        values, rank);
-  for (const int64_t value : values) {
-    check(value >= least && value <= INT32_MAX, "{}: {} {} must be between {} and {}", op, option,
-          values, least, INT32_MAX);
-  }
-  return values.size() == rank ? values : Dims::filled(rank, values[0]);
 }
 
 }  // namespace spool

@@ -3,28 +3,32 @@
 // What the implementations of most ops share.
 
 #include <spool/autograd/function.hpp>
-#include <spool/core/internal/check.hpp>
 #include <spool/core/internal/function_ref.hpp>
 #include <spool/kernels/map.hpp>
+#include <spool/ops/internal/checks.hpp>
 #include <spool/ops/ops.hpp>
 
 namespace spool {
 
+/// An op that does no arithmetic on its elements, and so takes strings too.
+class Rearrangement : public Function {
+ public:
+  using Function::Function;
+  bool takes_strings() const final { return true; }
+};
+
 /// The elements of an optional tensor; undefined if it is.
 const Array& array_or_none(const Tensor& tensor);
-
-/// Throws, naming `op` and the dtype, unless `x` is of a real floating-point type.
-void check_floating(std::string_view op, const Tensor& x);
-
-/// Throws, naming `op` and both dtypes, unless `other` is undefined or has `x`'s dtype.
-void check_same_dtype(std::string_view op, const Tensor& x, const Tensor& other);
-
-/// Throws, naming `op` and the dtype, unless `formula` has a meaning for `dtype`.
-void check_supported(std::string_view op, const kernels::Formula& formula, DType dtype);
 
 /// `x` in the dtype that floating-point kernels compute it in: 16-bit floats become float32.
 /// An undefined tensor stays so.
 Tensor widened(const Tensor& x);
+
+/// `x`, with one axis if it has none. Ops along an axis treat a scalar so.
+inline Tensor at_least_vector(const Tensor& x) { return x.dim() == 0 ? reshape(x, {1}) : x; }
+
+/// One number per channel, in a shape that broadcasts along axis 1 of a tensor with `rank` axes.
+Tensor along_channels(const Tensor& values, int64_t rank);
 
 /// The dtype that PyTorch gives `a + b`.
 DType result_type(const Operand& a, const Operand& b);
@@ -36,6 +40,9 @@ constexpr DType at_least_floating(DType dtype) {
 
 /// An uninitialised array of `shape`, laid out like the first of `inputs` that fills that shape.
 Array empty_for(const Shape& shape, DType dtype, const Tensors& inputs);
+
+/// An uninitialised array of `model`'s rank: channels-last if that is, else row-major.
+Array empty_in_layout_of(const Array& model, const Shape& shape, DType dtype);
 
 /// A buffer shaped and laid out like `like`, for an elementwise result that may overwrite `grad`.
 /// It is `grad`'s own when nobody else can see that, which saves a trip through memory.
@@ -56,10 +63,5 @@ Tensor activation_backward(Activation activation, const Tensor& grad, const Tens
 /// `composed`, which computes the same output from ordinary ops.
 Tensors differentiate(FunctionRef<Tensor(const Tensors&)> composed, const Tensors& inputs,
                       const Tensor& grad_output);
-
-/// An option with one number per spatial axis, given as that or as one number for all `rank`.
-/// Throws, naming `op` and `option`, if it is neither or if a number is below `least`.
-Dims per_axis(std::string_view op, std::string_view option, const Dims& values, int64_t rank,
-              int64_t least);
 
 }  // namespace spool

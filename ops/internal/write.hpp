@@ -6,6 +6,17 @@
 
 namespace spool {
 
+/// The tensors among the subscripts pick `rows` from `view`, once `count` of its axes from `first`
+/// on are merged into one. An undefined view marks a part of a copy, which cannot be assigned to.
+struct Indexed::Origin {
+  Tensor merged() const { return count == 1 ? view : flatten(view, first, first + count - 1); }
+
+  Tensor view;
+  int64_t first = 0;
+  int64_t count = 0;
+  Tensor rows;
+};
+
 /// One of `+=` and its relatives.
 struct Compound {
   /// The dtype that the op computes in. Throws if its result does not fit `target`.

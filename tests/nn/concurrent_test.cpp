@@ -45,5 +45,17 @@ TEST_CASE("threads share a transformer and an LSTM") {
                    randn({kCallers, 32, 16, 64}));
 }
 
+TEST_CASE("clone does not take back the random numbers that another thread drew meanwhile") {
+  struct Interrupted : nn::Module {
+    explicit Interrupted(Tensor& drawn) {
+      std::thread([&] { drawn = rand({4}); }).join();
+    }
+  };
+  Tensor drawn;
+  const Interrupted original(drawn);
+  nn::clone(original, drawn);
+  CHECK_FALSE(identical(rand({4}), drawn));
+}
+
 }  // namespace
 }  // namespace spool::test

@@ -14,9 +14,7 @@ const PeerFamily family("composed", [](PeerOps& ops) {
   ops["cosine_similarity"] = [](const Args& a) {
     return cosine_similarity(a[0], a[1], a.integer(2));
   };
-  ops["meshgrid"] = [](const Args& a) {
-    return meshgrid(std::vector(a.all.begin() + 1, a.all.end()), a.text(0));
-  };
+  ops["meshgrid"] = [](const Args& a) { return meshgrid(a.from(1), a.text(0)); };
   ops["pixel_shuffle"] = [](const Args& a) { return pixel_shuffle(a[0], a.integer(1)); };
   ops["pixel_unshuffle"] = [](const Args& a) { return pixel_unshuffle(a[0], a.integer(1)); };
   ops["squared_difference"] = [](const Args& a) { return squared_difference(a[0], a[1]); };
