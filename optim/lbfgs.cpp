@@ -53,7 +53,7 @@ class Objective {
     for (const Tensor& parameter : parameters_) {
       parts.push_back(cast(flatten(part_of(parameter)), DType::Float64));
     }
-    return clone(concat(parts));
+    return concat(parts);
   }
 
   Optimizer& optimizer_;

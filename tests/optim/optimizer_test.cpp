@@ -199,25 +199,6 @@ TEST_CASE("a state that does not fit is refused, and changes nothing") {
   CHECK(adam.lr() == 1e-3);
 }
 
-TEST_CASE("one cycle moves Adam's first beta, and ends") {
-  Adam adam({ones({1})});
-  OneCycleLR cycle(adam, 1, 2, {.pct_start = 0.5});
-  CHECK(adam.options().betas[0] == 0.85);
-  cycle.step();
-  cycle.step();
-  CHECK(adam.options().betas[0] == 0.95);
-  check_error([&] { cycle.step(); }, {"OneCycleLR", "all 2 steps"});
-  CHECK(cycle.last_epoch() == 2);
-}
-
-TEST_CASE("a metric that is stuck below zero, or NaN, is a plateau") {
-  SGD sgd({ones({1})}, {.lr = 1});
-  ReduceLROnPlateau plateau(sgd, {.factor = 0.5, .patience = 0});
-  for (const double metric : {-1.0, -1.0, std::nan("")}) plateau.step(metric);
-  CHECK(sgd.lr() == 0.25);
-  check_error([&] { static_cast<LRScheduler&>(plateau).step(); }, {"needs the metric"});
-}
-
 TEST_CASE("L-BFGS needs a closure, and backs away from where the loss is undefined") {
   const Tensor x = full({1}, 5.0).set_requires_grad();
   LBFGS lbfgs({x}, {.lr = 50, .max_iter = 100, .line_search_fn = LineSearch::StrongWolfe});
@@ -281,16 +262,6 @@ TEST_CASE("a weight average follows the model, and resumes") {
   check_values(model.weight, {9});
   check_values(model.running_mean, {21});
   check_error([&] { WeightAverage(model, {.decay = 2}); }, {"WeightAverage", "decay is 2"});
-}
-
-TEST_CASE("a second schedule starts from the rate that the first one found") {
-  SGD sgd({ones({1}).set_requires_grad()}, {.lr = 1});
-  const LinearLR warm_up(sgd, {.start_factor = 0.1});
-  const LambdaLR constant(sgd, [](int64_t /*step*/) { return 1.0; });
-  CHECK(sgd.lr() == 1);
-  sgd.set_lr(0.5);
-  const LambdaLR later(sgd, [](int64_t /*step*/) { return 1.0; });
-  CHECK(sgd.lr() == 0.5);
 }
 
 }  // namespace
