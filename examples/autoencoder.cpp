@@ -42,7 +42,7 @@ struct Autoencoder : nn::Module {
     const std::vector<Tensor> halves = split(encoder(pictures), kCodeSize, 1);
     const Tensor& centre = halves[0];
     const Tensor& log_variance = halves[1];
-    const Tensor code = centre + exp(log_variance / 2) * randn(centre.shape());
+    const Tensor code = centre + exp(log_variance / 2) * randn_like(centre);
     const Tensor redrawing = binary_cross_entropy_with_logits(decoder(code), pictures,
                                                               {.reduction = Reduction::BatchMean});
     const Tensor divergence =

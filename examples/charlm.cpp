@@ -1,12 +1,10 @@
 // Trains a GPT or an LSTM to predict the next character of a text, and lets it write some more.
 
-#include <CLI/CLI.hpp>
 #include <cmath>
-#include <cstdio>
 #include <iostream>
-#include <spool/spool.hpp>
 
 #include "language_models.hpp"
+#include "program.hpp"
 
 using namespace spool;
 
@@ -23,8 +21,6 @@ struct Flags {
   double lr = 2e-3;
   int sample = 500;
   double temperature = 0.8;
-  int64_t seed = 0;
-  bool quick = false;
 };
 
 // 1. The text, as one token per character.
@@ -45,12 +41,11 @@ Text read_characters(const Flags& flags) {
 }
 
 // 2. The model. A GPT learns faster from embeddings that start small.
-std::unique_ptr<nn::Layer> make_model(const Flags& flags, int64_t vocabulary) {
+std::unique_ptr<nn::Layer> make_model(const Flags& flags, int64_t vocabulary, bool tiny) {
   if (flags.model == "lstm") {
-    return std::make_unique<language::CharLstm>(vocabulary, flags.quick ? 32 : 256);
+    return std::make_unique<language::CharLstm>(vocabulary, tiny ? 32 : 256);
   }
-  auto gpt = std::make_unique<language::Gpt>(vocabulary, flags.quick ? 32 : 128,
-                                             flags.quick ? 1 : 4, kContext);
+  auto gpt = std::make_unique<language::Gpt>(vocabulary, tiny ? 32 : 128, tiny ? 1 : 4, kContext);
   nn::init::normal(gpt->token.weight, 0, 0.02);
   nn::init::normal(gpt->position.weight, 0, 0.02);
   return gpt;
@@ -108,41 +103,33 @@ std::string write(nn::Layer& model, const Text& text, const Flags& flags) {
   return written;
 }
 
-void add_flags(CLI::App& app, Flags& flags) {
-  app.option_defaults()->always_capture_default();
+void add_flags(example::Program& app, Flags& flags) {
   app.add_option("file", flags.file, "The text to learn")->required()->check(CLI::ExistingFile);
   app.add_option("--encoding", flags.encoding, "The file's, such as windows-1252");
   app.add_option("--model", flags.model, "Which model")->check(CLI::IsMember({"gpt", "lstm"}));
-  app.add_option("--steps", flags.steps, "Training steps")->check(CLI::Range(1, 1'000'000'000));
+  app.add_count("--steps", flags.steps, "Training steps");
   app.add_option("--lr", flags.lr, "The peak learning rate");
   app.add_option("--sample", flags.sample, "Characters to write")->check(CLI::Range(0, 1'000'000));
   app.add_option("--temperature", flags.temperature, "Lower is more predictable")
       ->check(CLI::Range(0.001, 1000.0));
-  app.add_option("--seed", flags.seed, "Decides the first weights, the windows and the sample");
-  app.add_flag("--quick", flags.quick, "A tiny model, and at most 150 steps");
 }
 
 }  // namespace
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
   Flags flags;
-  CLI::App app("Learns to predict the characters of a text, and writes some more.", "charlm");
-  add_flags(app, flags);
-  CLI11_PARSE(app, argc, argv);
-  if (flags.quick) flags.steps = std::min(flags.steps, 150);
-  manual_seed(flags.seed);
+  example::Program program("charlm", "Learns to predict a text's characters, and writes more.");
+  add_flags(program, flags);
+  return program.run(argc, argv, [&] {
+    if (program.quick) flags.steps = std::min(flags.steps, 150);
+    const Text text = read_characters(flags);
+    const int64_t held_out = text.tokens.numel() * 9 / 10;
+    const auto model = make_model(flags, text.vocabulary.size(), program.quick);
+    train(*model, slice(text.tokens, 0, 0, held_out), flags);
 
-  const Text text = read_characters(flags);
-  const int64_t held_out = text.tokens.numel() * 9 / 10;
-  const std::unique_ptr<nn::Layer> model = make_model(flags, text.vocabulary.size());
-  train(*model, slice(text.tokens, 0, 0, held_out), flags);
-
-  model->eval();
-  const NoGrad no_grad;
-  std::cout << write(*model, text, flags) << "\n\n";
-  std::printf("validation loss: %.4f\n", mean_loss(*model, slice(text.tokens, 0, held_out)));
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "charlm: %s\n", error.what());
-  return 1;
+    model->eval();
+    const NoGrad no_grad;
+    std::cout << write(*model, text, flags) << "\n\n";
+    std::printf("validation loss: %.4f\n", mean_loss(*model, slice(text.tokens, 0, held_out)));
+  });
 }

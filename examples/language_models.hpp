@@ -33,9 +33,9 @@ struct GptBlock : nn::Layer {
         norm(child("norm", nn::LayerNorm(width))),
         qkv(child("qkv", nn::Linear(width, 3 * width))),
         proj(child("proj", nn::Linear(width, width))),
-        mlp(child("mlp", nn::Sequential(nn::LayerNorm(width),
-                                        nn::Sequential(nn::Linear(width, 4 * width), nn::GELU(),
-                                                       nn::Linear(4 * width, width))))) {}
+        mlp(child("mlp", nn::Sequential{nn::LayerNorm(width),
+                                        nn::Sequential{nn::Linear(width, 4 * width), nn::GELU(),
+                                                       nn::Linear(4 * width, width)}})) {}
 
   Tensor forward(const Tensor& x) override {
     std::vector<Tensor> parts = split(qkv(norm(x)), x.size(2), 2);

@@ -11,10 +11,10 @@ using namespace spool;
 
 inline nn::Sequential conv_norm(int64_t in, int64_t out, int64_t kernel = 3, int64_t stride = 1,
                                 int64_t groups = 1) {
-  return nn::Sequential(
+  return nn::Sequential{
       nn::Conv2d(in, out, kernel,
                  {.stride = stride, .padding = kernel / 2, .groups = groups, .bias = false}),
-      nn::BatchNorm2d(out));
+      nn::BatchNorm2d(out)};
 }
 
 inline void add_classifier(nn::Sequential& model, int64_t channels, int64_t classes) {
@@ -34,7 +34,7 @@ inline nn::Residual residual(int64_t in, int64_t out, int64_t stride) {
 
 /// ResNet-20: three stages of three residual blocks, each stage at half the resolution.
 inline nn::Sequential resnet20(int64_t image_channels = 3, int64_t classes = 10) {
-  nn::Sequential model(conv_norm(image_channels, 16), nn::ReLU());
+  nn::Sequential model{conv_norm(image_channels, 16), nn::ReLU()};
   int64_t channels = 16;
   for (const int64_t width : {16, 32, 64}) {
     for (int block = 0; block < 3; ++block) {
@@ -48,7 +48,7 @@ inline nn::Sequential resnet20(int64_t image_channels = 3, int64_t classes = 10)
 
 /// Five depthwise-separable blocks, as in MobileNet.
 inline nn::Sequential mobile(int64_t image_channels = 3, int64_t classes = 10) {
-  nn::Sequential model(conv_norm(image_channels, 32), nn::ReLU());
+  nn::Sequential model{conv_norm(image_channels, 32), nn::ReLU()};
   int64_t channels = 32;
   for (const auto& [width, stride] : {std::pair{64, 1}, {128, 2}, {128, 1}, {256, 2}, {256, 1}}) {
     model.push_back(conv_norm(channels, channels, 3, stride, channels));

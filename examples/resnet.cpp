@@ -56,8 +56,8 @@ int main(int argc, char** argv) {
     mnist::require_fit(sizes, test_set);
 
     // 3. A function is a layer too. This one turns bytes into brightness between 0 and 1.
-    nn::Sequential model([](const Tensor& pixels) { return pixels / 255; },
-                         vision::resnet20(1, sizes.classes));
+    nn::Sequential model{[](const Tensor& pixels) { return pixels / 255; },
+                         vision::resnet20(1, sizes.classes)};
     train(model, train_set, epochs, program.quick ? 32 : 128);
     std::printf("test accuracy: %.4f\n", mnist::accuracy(model, test_set));
   });

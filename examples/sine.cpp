@@ -1,9 +1,8 @@
 // Teaches an LSTM to predict the next point of sine waves, and lets it continue new ones alone.
 
-#include <CLI/CLI.hpp>
-#include <cstdio>
 #include <numbers>
-#include <spool/spool.hpp>
+
+#include "program.hpp"
 
 using namespace spool;
 
@@ -74,22 +73,16 @@ void plot(const Tensor& truth, const Tensor& predicted) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  bool quick = false;
-  CLI::App app("Trains an LSTM on sine waves, and lets it continue new ones.", "sine");
-  app.add_flag("--quick", quick, "Train for a third of the time");
-  CLI11_PARSE(app, argc, argv);
+int main(int argc, char** argv) {
+  example::Program program("sine", "Trains an LSTM on sine waves, and lets it continue new ones.");
+  return program.run(argc, argv, [&] {
+    Forecaster model;
+    train(model, program.quick ? 1500 : 4500);
 
-  Forecaster model;
-  train(model, quick ? 1500 : 4500);
-
-  const Tensor test = waves(kSeen + kAhead, 100);
-  const Tensor truth = slice(test, 0, kSeen);
-  const Tensor predicted = forecast(model, slice(test, 0, 0, kSeen));
-  plot(truth, predicted);
-  std::printf("forecast error: %.4f\n", mean(abs(predicted - truth)).item<double>());
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "sine: %s\n", error.what());
-  return 1;
+    const Tensor test = waves(kSeen + kAhead, 100);
+    const Tensor truth = slice(test, 0, kSeen);
+    const Tensor predicted = forecast(model, slice(test, 0, 0, kSeen));
+    plot(truth, predicted);
+    std::printf("forecast error: %.4f\n", l1_loss(predicted, truth).item<double>());
+  });
 }

@@ -8,7 +8,7 @@ using namespace spool;
 namespace {
 
 nn::Sequential make_model() {
-  return nn::Sequential(nn::Linear(2, 32), nn::ReLU(), nn::Linear(32, 2));
+  return nn::Sequential{nn::Linear(2, 32), nn::ReLU(), nn::Linear(32, 2)};
 }
 
 data::DataLoader make_batches(int64_t count) {
