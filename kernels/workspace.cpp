@@ -27,4 +27,9 @@ Array Workspace::channels_last(const Array& from) {
   return dense;
 }
 
+Array borrowed(const Array& whole, int64_t axis, int64_t first, int64_t count) {
+  return Array::borrow(whole.data() + first * whole.stride(axis) * size_of(whole.dtype()),
+                       whole.shape().replaced(axis, count), whole.strides(), whole.dtype());
+}
+
 }  // namespace spool::kernels

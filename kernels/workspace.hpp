@@ -29,4 +29,8 @@ class Workspace {
   int scratches_ = 0;
 };
 
+/// A slice of `whole` for one task. It is borrowed, since threads that counted references to one
+/// storage would wait for each other.
+Array borrowed(const Array& whole, int64_t axis, int64_t first, int64_t count);
+
 }  // namespace spool::kernels

@@ -147,11 +147,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   const Tensors in{widened(query), widened(key), widened(value),
                    additive(options.attn_mask, query)};
   const bool any_empty = query.numel() == 0 || key.numel() == 0 || value.numel() == 0;
-  // The kernel gives each query a SIMD lane. A lone one, as in decoding, is better off without it.
-  const bool lone_query = query.size(-2) == 1 && key.size(-2) >= 64;
-  return cast(any_empty || lone_query
-                  ? matmul(composed_weights(in[0], in[1], in[3], settings), in[2])
-                  : apply<Attention>(in, kOp, settings),
+  return cast(any_empty ? matmul(composed_weights(in[0], in[1], in[3], settings), in[2])
+                        : apply<Attention>(in, kOp, settings),
               query.dtype());
 }
 

@@ -2,6 +2,7 @@
 #include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/reduce.hpp>
+#include <spool/kernels/workspace.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
 namespace spool {
@@ -33,8 +34,8 @@ struct Frame {
     }
     const int64_t count = plain.size(axis);
     parallel_evenly(count, padded.numel() / count, [&](int64_t begin, int64_t end) {
-      const Array part = padded.sliced(axis, begin, end - begin);
-      const Array source = plain.sliced(axis, begin, end - begin);
+      const Array part = kernels::borrowed(padded, axis, begin, end - begin);
+      const Array source = kernels::borrowed(plain, axis, begin, end - begin);
       end - begin == 1 ? for_parts(part, source, visit, axis + 1) : visit(part, source);
     });
   }

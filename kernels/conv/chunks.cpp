@@ -3,6 +3,7 @@
 #include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/conv/algorithms.hpp>
 #include <spool/kernels/conv/chunks.hpp>
+#include <spool/kernels/workspace.hpp>
 
 namespace spool::kernels {
 namespace {
@@ -16,11 +17,8 @@ constexpr int64_t kFewestPixels = 256;
 
 }  // namespace
 
-// Borrowed, since threads that counted references to one storage would wait for each other.
 Array Chunk::of(const Array& batch) const {
-  if (!batch.defined()) return {};
-  return Array::borrow(batch.data() + first * batch.stride(0) * size_of(batch.dtype()),
-                       of(batch.shape()), batch.strides(), batch.dtype());
+  return batch.defined() ? borrowed(batch, 0, first, images) : batch;
 }
 
 Chunks::Chunks(const ConvGeometry& geometry) : images_(geometry.x[0]) {
