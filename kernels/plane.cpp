@@ -154,9 +154,16 @@ void copy_reals(const Plane& to, const Plane& from, int64_t rows, int64_t cols) 
         std::memcpy(to.row<T>(row), from.row<T>(row), cols * sizeof(T));
         continue;
       }
-      for_lanes<T>(cols, [&](int64_t i, auto lanes) {
-        store(load(in + row * from_stride + i, lanes), out + row * to_stride + i, lanes);
-      });
+      const T* source = in + row * from_stride;
+      T* target = out + row * to_stride;
+      if (cols < kLanes<T>) {
+        store(load(source, cols), target, cols);
+        continue;
+      }
+      // The last vector overlaps the one before, which costs less than a partial one.
+      const int64_t last = cols - kLanes<T>;
+      for (int64_t i = 0; i < last; i += kLanes<T>) store(load(source + i), target + i);
+      store(load(source + last), target + last);
     }
   } else if (to.col_stride == 1 && from.col_stride == 0) {
     for (int64_t row = 0; row < rows; ++row) {

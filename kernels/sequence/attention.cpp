@@ -220,15 +220,13 @@ class SharedGradient {
     copy_plane(Plane::of(to, stride_), from, rows, layout_.cols);
   }
 
-  void clear(int64_t copy, int64_t head) const {
-    T* row = at(copy, head, 0);
-    for (int64_t i = 0; i < layout_.rows; ++i, row += layout_.row_stride) {
-      std::fill_n(row, layout_.cols, 0);
-    }
+  void clear_from(int64_t copy, int64_t head, int64_t row) const {
+    for (; row < layout_.rows; ++row) std::fill_n(at(copy, head, row), layout_.cols, 0);
   }
-  // Adds the product of a tile, `keys` by `queries`, and the packed rows to the rows from `to` on.
-  void add(T* to, const T* tile, const T* packed, int64_t keys, int64_t queries) const {
-    product_(to, tile, packed, stride_, {keys, layout_.cols, queries}, {.accumulate = true});
+  // The product of a tile, `keys` by `queries`, and the packed rows goes to the rows from `to` on.
+  void put(T* to, const T* tile, const T* packed, int64_t keys, int64_t queries,
+           bool accumulate) const {
+    product_(to, tile, packed, stride_, {keys, layout_.cols, queries}, {.accumulate = accumulate});
   }
   T* at(int64_t copy, int64_t head, int64_t row) const {
     return copies_.data<T>() + copy * grad_.numel() + (layout_.at(head, row) - layout_.data);
@@ -271,9 +269,14 @@ class Backward : ScoreTiling<T> {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t head = task / copies_;
         const int64_t copy = task % copies_;
-        grad_key_.clear(copy, head);
-        grad_value_.clear(copy, head);
-        for (int64_t i = copy; i < blocks; i += copies_) propagate(this->block_at(head, i), copy);
+        // The last block sees the most keys, so it sets what the others add to.
+        const Block last = this->block_at(head, blocks - 1 - copy);
+        grad_key_.clear_from(copy, head, last.keys);
+        grad_value_.clear_from(copy, head, last.keys);
+        propagate(last, copy, false);
+        for (int64_t i = blocks - 1 - copy - copies_; i >= 0; i -= copies_) {
+          propagate(this->block_at(head, i), copy, true);
+        }
       }
     });
     grad_key_.sum_copies();
@@ -281,7 +284,7 @@ class Backward : ScoreTiling<T> {
   }
 
  private:
-  void propagate(const Block& block, int64_t copy) const {
+  void propagate(const Block& block, int64_t copy, bool accumulate) const {
     const int64_t tile_size = this->tile_keys * width;
     const Scratch<T> queries(key.cols * width);
     const Scratch<T> query_rows(grad_key_.packed_size(width));
@@ -305,15 +308,15 @@ class Backward : ScoreTiling<T> {
       const ScoreTile<T> tile = this->score(tiles.data(), queries.data(), block, first);
       softmax.replay(tile, largest, largest + width);
       const T* kept = this->dropped(tile, &tiles[2 * tile_size], block, first);
-      grad_value_.add(grad_value_.at(copy, block.head, first), kept, grad_rows.data(), tile.keys,
-                      block.count);
+      grad_value_.put(grad_value_.at(copy, block.head, first), kept, grad_rows.data(), tile.keys,
+                      block.count, accumulate);
 
       T* grad_scores = &tiles[tile_size];
       times_values_(grad_scores, value.at(block.head, first), grads.data(), width,
                     {tile.keys, width, value.cols});
       softmax.backward({grad_scores, tile.keys, width}, tile.data, kept, dots.data());
-      grad_key_.add(grad_key_.at(copy, block.head, first), grad_scores, query_rows.data(),
-                    tile.keys, block.count);
+      grad_key_.put(grad_key_.at(copy, block.head, first), grad_scores, query_rows.data(),
+                    tile.keys, block.count, accumulate);
       weigh_keys_(sums.data(), key.at(block.head, first), grad_scores, width,
                   {key.cols, width, tile.keys}, {.accumulate = first > 0});
       if (grad_mask_.data != nullptr) {
