@@ -159,15 +159,9 @@ void add_rows(OpTable& table) {
 
   table.add_error("min_pool1d", [] { min_pool1d(ones({1, 4}, DType::Bool), 2); }, {"bool"});
   table.add_error("max_pool1d", [] { max_pool1d(full({1, 4}, INT64_MAX), 2); }, {"2^53"});
-  table.add_error("avg_pool3d",
-                  [] {
-                    avg_pool3d(ones({1, 2, 2, 2}), 2, {.divisor_override = 0});
-                  },
+  table.add_error("avg_pool3d", [] { avg_pool3d(ones({1, 2, 2, 2}), 2, {.divisor_override = 0}); },
                   {"divisor_override"});
-  table.add_error("max_pool2d",
-                  [] {
-                    max_pool2d(ones({1, 1, 2, 2}), 3);
-                  },
+  table.add_error("max_pool2d", [] { max_pool2d(ones({1, 1, 2, 2}), 3); },
                   {"[3, 3]", "[1, 1, 2, 2]"});
   table.add_error("avg_pool2d", [] { avg_pool2d(ones({1, 4, 4}), 2, {.padding = 2}); }, {"half"});
   table.add_error("adaptive_avg_pool2d", [] { adaptive_avg_pool2d(ones({4, 4}), 1); }, {"[4, 4]"});

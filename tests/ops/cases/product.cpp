@@ -31,9 +31,8 @@ void add_linear(OpTable& table, const Shape& x, int64_t outputs, Activation acti
              {x, {outputs, x.back()}, {outputs}},
              [activation](const Inputs& in) { return linear(in[0], in[1], in[2], activation); },
              [activation](const Refs& in) {
-               const Ref weight = generate({in[1].shape[1], in[1].shape[0]}, [&](const Index& i) {
-                 return in[1][{i[1], i[0]}];
-               });
+               const Ref weight = generate({in[1].shape[1], in[1].shape[0]},
+                                           [&](const Index& i) { return in[1][{i[1], i[0]}]; });
                return elementwise({product(in[0], weight), in[2]}, [&](const auto& v) {
                  return activation == Activation::ReLU ? std::max(v[0] + v[1], 0.0) : v[0] + v[1];
                });
@@ -90,10 +89,7 @@ void add_einsum_rows(OpTable& table) {
              {"ijk", "kj", "i"});
 
   const auto refuse = [&](const char* equation, std::string_view cause) {
-    table.add_error("einsum",
-                    [=] {
-                      einsum(equation, {ones({2, 3}), ones({3, 4})});
-                    },
+    table.add_error("einsum", [=] { einsum(equation, {ones({2, 3}), ones({3, 4})}); },
                     {equation, cause});
   };
   refuse("ij", "got 2");
@@ -134,9 +130,7 @@ void add_rows(OpTable& table) {
              "",
              {{3}, {5}},
              [](const Inputs& in) { return outer(in[0], in[1]); },
-             [](const Refs& in) {
-               return sum_of_products(in, {"i", "j", "ij"});
-             }});
+             [](const Refs& in) { return sum_of_products(in, {"i", "j", "ij"}); }});
   add_einsum_rows(table);
   add_linear(table, {5, 7}, 3, Activation::None);
   add_linear(table, {2, 3, 20}, 70, Activation::ReLU);

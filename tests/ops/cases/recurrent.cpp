@@ -102,10 +102,7 @@ void add_rows(OpTable& table) {
   table.add_error("rnn_tanh", [=] { rnn_tanh(x, ones({3, 5}), one_gate); }, {"[2, 5]", "[3, 5]"});
   table.add_error("rnn_tanh", [=] { rnn_tanh(cast(x, DType::Float64), {}, one_gate); },
                   {"float64"});
-  table.add_error("rnn_relu",
-                  [=] {
-                    rnn_relu(x, {}, one_gate, {tensor({1, 5})});
-                  },
+  table.add_error("rnn_relu", [=] { rnn_relu(x, {}, one_gate, {tensor({1, 5})}); },
                   {"5", "[0, 4]"});
   table.add_error("rnn_relu", [=] { rnn_relu(x, {}, one_gate, {tensor({1})}); },
                   {"lengths", "[2]"});
