@@ -39,8 +39,8 @@ struct Concat final : Rearrangement {
 };
 
 struct Split final : Rearrangement {
-  Split(std::vector<int64_t> sizes, int64_t dim)
-      : Rearrangement("split"), sizes(std::move(sizes)), dim(dim) {}
+  Split(std::vector<int64_t> sizes, int64_t dim, bool is_clamped = false)
+      : Rearrangement("split"), sizes(std::move(sizes)), dim(dim), is_clamped(is_clamped) {}
   Tensors forward(const Tensors& in) override {
     Tensors parts;
     int64_t start = 0;
@@ -51,10 +51,13 @@ struct Split final : Rearrangement {
     return parts;
   }
   Tensors backward(const Tensors& grads) override { return {concat(grads, dim)}; }
-  Attributes attributes() const override { return {{"dim", dim}}; }
+  Attributes attributes() const override {
+    return {{"dim", dim}, {"is_clamped", int64_t{is_clamped}}};
+  }
 
   std::vector<int64_t> sizes;
   int64_t dim;
+  bool is_clamped;  // Whether a cut that was asked for lay beyond the axis.
 };
 
 struct Unstack final : Rearrangement {
@@ -110,25 +113,29 @@ std::vector<Tensor> split(const Tensor& x, const std::vector<int64_t>& sizes, in
 
 std::vector<Tensor> split(const Tensor& x, int64_t size, int64_t dim) {
   check(size > 0, "split: the size {} is not positive", size);
-  const int64_t length = x.size(normalize_axis("split", dim, x.dim()));
+  dim = normalize_axis("split", dim, x.dim());
+  const int64_t length = x.size(dim);
   std::vector<int64_t> sizes(length / size, size);
   if (length % size != 0 || length == 0) sizes.push_back(length % size);
-  return split(x, sizes, dim);
+  return apply_all<Split>({x}, sizes, dim, size > length);
 }
 
 std::vector<Tensor> tensor_split(const Tensor& x, const std::vector<int64_t>& indices,
                                  int64_t dim) {
-  const int64_t length = x.size(normalize_axis("tensor_split", dim, x.dim()));
+  dim = normalize_axis("tensor_split", dim, x.dim());
+  const int64_t length = x.size(dim);
   std::vector<int64_t> sizes;
+  bool is_clamped = false;
   int64_t start = 0;
   for (const int64_t index : indices) {
     const int64_t end = std::clamp<int64_t>(index < 0 ? index + length : index, 0, length);
     check(end >= start, "tensor_split: index {} comes before the previous one, {}", index, start);
     sizes.push_back(end - start);
+    is_clamped |= index < -length || index > length;
     start = end;
   }
   sizes.push_back(length - start);
-  return split(x, sizes, dim);
+  return apply_all<Split>({x}, sizes, dim, is_clamped);
 }
 
 std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {

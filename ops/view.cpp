@@ -72,7 +72,7 @@ struct Range {
   }
 
   int64_t dim, start, count, step;
-  bool is_clamped;  // Whether a bound lay beyond the axis, and not so far as to mean its end.
+  bool is_clamped;  // Whether an argument went beyond the axis, and not so far as to mean its end.
 };
 
 struct Position {
@@ -217,7 +217,8 @@ Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
   const auto is_beyond = [size](int64_t given) {
     return (given < -size || given > size) && given > -INT32_MAX && given < INT32_MAX;
   };
-  const bool is_clamped = is_beyond(start.value_or(0)) || is_beyond(end.value_or(0));
+  const bool is_clamped =
+      is_beyond(start.value_or(0)) || is_beyond(end.value_or(0)) || is_beyond(step);
   return apply<View<Range>>({x}, Range{dim, first, count, step, is_clamped});
 }
 

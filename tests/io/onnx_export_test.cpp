@@ -54,7 +54,7 @@ TEST_CASE("every op that exports gives the same results at other batch sizes") {
     const auto run = [&](const Results& inputs) { return forward.run(inputs); };
     io::save_onnx(forward, run, {Forward::input(1)}, folder / "model.onnx");
     io::OnnxModel model = io::load_onnx(folder / "model.onnx");
-    for (const int64_t batch : {2, 9}) {
+    for (const int64_t batch : {1, 2, 9}) {
       const Results inputs{Forward::input(batch)};
       const Results expected = run(inputs);
       const Results actual = model.run(inputs);
@@ -188,6 +188,22 @@ TEST_CASE("a number that is read out of an integer input is refused") {
   }
 }
 
+TEST_CASE("a graph that would be wrong for a batch of one is refused") {
+  const auto bare = [](const Tensor& x) { return squeeze(sum(x, 1, true)); };
+  check_refused(bare, {"batch of one", "'output' is float32 [1], not float32 []", "squeeze()"});
+  check_refused([](const Tensor& x) { return squeeze(x, 0); }, {"batch of one"});
+  check_refused([](const Tensor& x) { return flip(squeeze(x), 0); }, {"batch of one"});
+  check_refused([](const Tensor& x) { return x.size(0) == 1 ? x : x - mean(x, 0); },
+                {"batch of one", "other values"});
+  CHECK(exported(bare, ones({1, 6}), {.dynamic_batch = false})(ones({1, 6})).dim() == 0);
+
+  // Unless the results come out the same, or the model itself takes no such batch.
+  const auto restored = [&](const Tensor& x) { return reshape(bare(x), {-1, 1}); };
+  check_values(exported(restored, ones({4, 6}))(ones({1, 6})), {6});
+  const auto second = [](const Tensor& x) { return x[1]; };
+  check_values(exported(second, ones({4, 1}))(tensor<float>({3, 5}, {2, 1})), {5});
+}
+
 TEST_CASE("what tracing cannot generalise is refused") {
   const auto by_value = [](const Tensor& x) { return x / max(x).item<double>(); };
   check_refused(by_value, {"a value given to div", "item()"});
@@ -200,6 +216,9 @@ TEST_CASE("what tracing cannot generalise is refused") {
   check_refused([](const Tensor& x) { return flatten(matmul(x, transpose(x))); },
                 {"reshape", "batch size"});
   check_refused([](const Tensor& x) { return slice(x, 0, 0, 8); }, {"slice", "batch size"});
+  check_refused([](const Tensor& x) { return slice(x, 0, {}, {}, 8); }, {"slice", "batch size"});
+  check_refused([](const Tensor& x) { return split(x, 32)[0]; }, {"split", "batch size"});
+  check_refused([](const Tensor& x) { return tensor_split(x, {32})[0]; }, {"split", "batch size"});
   check_values(
       exported([](const Tensor& x) { return slice(x, 1, -8); }, ones({1, 1}))(ones({2, 1})),
       {1, 1});

@@ -74,10 +74,9 @@ class Generalizer {
     }
     fail(
         "{} changes from run to run in a way that ONNX cannot follow: it is random, comes from "
-        "values that forward reads out of a "
-        "tensor, as with item(), or depends on the batch size, which {{.dynamic_batch = false}} "
-        "would fix",
-        what);
+        "values that forward reads out of a tensor, as with item(), or depends on the batch size, "
+        "which {} would fix",
+        what, kFixedBatchOption);
   }
 
   void check_same_nodes(const Recording& a, const Recording& b) const {
@@ -90,7 +89,9 @@ class Generalizer {
         !std::ranges::equal(a.result_shapes, b.result_shapes, {}, &Shape::size, &Shape::size)) {
       refuse("the choice of outputs");
     }
-    if (a.clamping_sizes != b.clamping_sizes) refuse("a slice that reaches beyond its axis");
+    if (a.clamping_sizes != b.clamping_sizes) {
+      refuse("a slice or a split that reaches beyond its axis");
+    }
   }
 
   void store(const std::string& name, const Tensor& value) {

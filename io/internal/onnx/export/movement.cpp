@@ -35,12 +35,18 @@ Value sliced(const Op& op, const Value& x, int64_t axis, int64_t start, int64_t 
       "Slice", {x, g.list(List{start}), g.list(List{end}), g.list(List{axis}), g.list(List{step})});
 }
 
+// The axis that a slice or a split cuts.
+int64_t cut_axis(Op& op) {
+  const int64_t axis = op.integer("dim");
+  if (op.flag("is_clamped")) op.graph.clamping_sizes.push_back(op.shape(0)[axis]);
+  return axis;
+}
+
 Values map_slice(Op& op) {
   const int64_t start = op.integer("start");
   const int64_t count = op.integer("count");
   const int64_t step = op.integer("step");
-  const int64_t axis = op.integer("dim");
-  if (op.flag("is_clamped")) op.graph.clamping_sizes.push_back(op.shape(0)[axis]);
+  const int64_t axis = cut_axis(op);
   if (count == 0) return {sliced(op, op.inputs[0], axis, 0, 0, 1)};
   const int64_t end = start + (count - 1) * step + (step > 0 ? 1 : -1);
   return {sliced(op, op.inputs[0], axis, start, end < 0 ? INT64_MIN : end, step)};
@@ -64,7 +70,7 @@ Values map_unstack(Op& op) {
 }
 
 Values map_split(Op& op) {
-  const int64_t axis = op.integer("dim");
+  const int64_t axis = cut_axis(op);
   List sizes;
   for (const Tensor& part : op.results) sizes.push_back(part.size(axis));
   return op.graph.add_all("Split", {op.inputs[0], op.graph.list(sizes)}, {{"axis", axis}},

@@ -5,6 +5,7 @@
 namespace spool::io::onnx {
 
 inline constexpr int64_t kExportedOpset = 20;
+inline constexpr std::string_view kFixedBatchOption = "{.dynamic_batch = false}";
 
 /// A tensor in the graph that is being recorded. One without a name is an input that is left out.
 struct Value {
@@ -53,7 +54,7 @@ class Recording {
   std::vector<Weight> weights;
   Values results;
   std::vector<Shape> result_shapes;
-  /// Of the axes that slices reached beyond. If one grew, that slice would stop growing with it.
+  /// Of the axes that slices and splits reached beyond. If one grew, they would not keep pace.
   List clamping_sizes;
 
  private:
@@ -76,5 +77,9 @@ struct Batch {
 /// The one graph that all `recordings` are cases of, without its inputs. Throws if there is none.
 Graph generalize(const std::vector<Recording>& recordings, const Batch& batch,
                  const std::vector<std::string>& output_names);
+
+/// Runs `graph` as an imported model would. Throws, saying how, if it does not give `expected`.
+void check_gives(const Graph& graph, const std::vector<Tensor>& inputs,
+                 const std::vector<Tensor>& expected);
 
 }  // namespace spool::io::onnx

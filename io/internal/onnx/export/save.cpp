@@ -75,9 +75,9 @@ onnx::Batch batch_of(const std::vector<Tensor>& examples, const Axes& axes,
 
 // An input like `example`. Its values differ in each `run`, so that a graph which has some of them
 // built in differs too. Integers may be indices, so they keep to the example's values.
-Tensor probe(const Tensor& example, std::optional<int64_t> axis, const List& sizes, int64_t run) {
+Tensor probe(const Tensor& example, std::optional<int64_t> axis, int64_t size, int64_t run) {
   Tensor x = clone(example);
-  if (axis) x = index_select(x, *axis, (arange(sizes[run]) + run) % x.size(*axis));
+  if (axis) x = index_select(x, *axis, (arange(size) + run) % x.size(*axis));
   if (run == 0 || x.numel() == 0) return x;
   if (!is_floating(x.dtype())) return run == 1 ? clone(broadcast_to(min(example), x.shape())) : x;
   Generator generator(run);
@@ -104,48 +104,98 @@ void check_names_differ(const onnx::Graph& graph) {
   }
 }
 
-onnx::Graph graph_of(nn::Module& model, const OnnxForward& forward,
-                     const std::vector<Tensor>& examples, const OnnxExportOptions& options) {
-  const std::vector<std::string> names = names_for("input", options.input_names, examples.size());
-  const Axes axes = batch_axes_of(examples, options);
-  const onnx::Batch batch = batch_of(examples, axes, names);
-  const Borrowed borrowed(model);
-  const NoGrad no_grad;
+// Runs a model as often as it takes to find its graph.
+class Exporter {
+ public:
+  Exporter(nn::Module& model, const OnnxForward& forward, const std::vector<Tensor>& examples,
+           const OnnxExportOptions& options)
+      : model_(model),
+        forward_(forward),
+        examples_(examples),
+        input_names_(names_for("input", options.input_names, examples.size())),
+        output_names_(options.output_names),
+        axes_(batch_axes_of(examples, options)),
+        batch_(batch_of(examples, axes_, input_names_)) {}
 
-  std::vector<onnx::Recording> recordings;
-  for (int64_t run = 0; run < std::max<int64_t>(std::ssize(batch.sizes), 2); ++run) {
-    std::vector<Tensor> inputs;
-    inputs.reserve(examples.size());
-    for (std::size_t i = 0; i < examples.size(); ++i)
-      inputs.push_back(probe(examples[i], axes[i], batch.sizes, run));
-    const auto explained = [&](const std::vector<Tensor>& given) {
-      try {
-        return forward(given);
-      } catch (const Error& error) {
-        if (batch.sizes.empty()) throw;
-        fail(
-            "with a batch of {}: {}. If the model takes only the example's size, pass "
-            "{{.dynamic_batch = false}}",
-            batch.sizes[run], error.what());
-      }
-    };
-    recordings.push_back(onnx::trace(model, explained, inputs, names));
+  onnx::Graph graph() && {
+    const Borrowed borrowed(model_);
+    const NoGrad no_grad;
+    const bool is_dynamic = !batch_.sizes.empty();
+    for (const int64_t size : is_dynamic ? batch_.sizes : List(2)) record(size);
+    output_names_ = names_for("output", output_names_, recordings_[0].results.size());
+    onnx::Graph graph = generalize(recordings_, batch_, output_names_);
+    for (std::size_t i = 0; i < examples_.size(); ++i)
+      graph.inputs.push_back(port_of(input_names_[i], examples_[i], axes_[i]));
+    check_names_differ(graph);
+    if (is_dynamic && !takes_same_course_on_one()) check_results_on_one(graph);
+    return graph;
   }
 
-  onnx::Graph graph = generalize(
-      recordings, batch, names_for("output", options.output_names, recordings[0].results.size()));
-  for (std::size_t i = 0; i < examples.size(); ++i)
-    graph.inputs.push_back(port_of(names[i], examples[i], axes[i]));
-  check_names_differ(graph);
-  return graph;
-}
+ private:
+  // For the next run. Inputs without a batch axis ignore `size`.
+  std::vector<Tensor> probes(int64_t size) const {
+    std::vector<Tensor> inputs;
+    inputs.reserve(examples_.size());
+    for (std::size_t i = 0; i < examples_.size(); ++i)
+      inputs.push_back(probe(examples_[i], axes_[i], size, std::ssize(recordings_)));
+    return inputs;
+  }
+
+  void record(int64_t size) {
+    const auto explained = [&](const std::vector<Tensor>& inputs) {
+      try {
+        return forward_(inputs);
+      } catch (const Error& error) {
+        if (batch_.sizes.empty()) throw;
+        fail("with a batch of {}: {}. If the model takes only the example's size, pass {}", size,
+             error.what(), onnx::kFixedBatchOption);
+      }
+    };
+    recordings_.push_back(onnx::trace(model_, explained, probes(size), input_names_));
+  }
+
+  bool takes_same_course_on_one() try {
+    record(1);
+    batch_.sizes.push_back(1);
+    generalize(recordings_, batch_, output_names_);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+
+  // Ops such as einsum and tile take a short cut past an axis of size one, to the same result.
+  void check_results_on_one(const onnx::Graph& graph) const {
+    std::vector<Tensor> expected;
+    try {
+      expected = forward_(probes(1));
+    } catch (const std::exception&) {
+      return;  // The model takes no such batch, so there is nothing to differ from.
+    }
+    try {
+      check_gives(graph, probes(1), expected);
+    } catch (const Error& error) {
+      fail(
+          "the graph of larger batches would be wrong for a batch of one: {}. Give squeeze() its "
+          "axes, which must not include the batch, and do not branch on the batch size; or pass {}",
+          error.what(), onnx::kFixedBatchOption);
+    }
+  }
+
+  nn::Module& model_;
+  const OnnxForward& forward_;
+  const std::vector<Tensor>& examples_;
+  std::vector<std::string> input_names_, output_names_;
+  Axes axes_;
+  onnx::Batch batch_;
+  std::vector<onnx::Recording> recordings_;
+};
 
 }  // namespace
 
 void save_onnx(nn::Module& model, const OnnxForward& forward, const std::vector<Tensor>& examples,
                const std::filesystem::path& path, const OnnxExportOptions& options) {
   naming_file("cannot export", path,
-              [&] { write_graph(graph_of(model, forward, examples, options), path); });
+              [&] { write_graph(Exporter(model, forward, examples, options).graph(), path); });
 }
 
 void save_onnx(nn::Layer& model, const Tensor& example, const std::filesystem::path& path,
