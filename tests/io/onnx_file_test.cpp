@@ -93,6 +93,12 @@ TEST_CASE("an oversized model is refused before anything is allocated") {
   check_refused({1 << 24}, wire::text(4, adder.elements), "its 3 values");
   check_refused({-1}, "", "negative");
   check_refused(List(9, 1), "", "more than 8 axes");
+  const std::string value = wire::text(1, "value") + wire::number(20, 4) +
+                            wire::text(5, wire::tensor_header("", {1 << 20, 1 << 20}));
+  const std::string constant =
+      wire::text(2, "y") + wire::text(4, "Constant") + wire::text(5, value);
+  write_with(graph_of({}), wire::text(1, constant), adder.inner / "model.onnx");
+  check_error([&] { io::load_onnx(adder.inner / "model.onnx"); }, {"too many for this machine"});
   CHECK(memory_stats().peak - before < 1 << 16);
 
   fs::resize_file(adder.inner / "model.onnx", int64_t{1} << 31);

@@ -205,4 +205,26 @@ TEST_CASE("all that is not supported is listed in one error") {
               {"Relu of opset"});
 }
 
+TEST_CASE("all that one node lacks is listed") {
+  const auto check_refused = [](const Node& node, const std::vector<std::string_view>& lacks) {
+    check_error([&] { imported(graph_of({node})); }, lacks);
+  };
+  check_refused({"Resize",
+                 {"x"},
+                 {"y"},
+                 {{"mode", "lanczos"}, {"nearest_mode", "up"}, {"antialias", 1.0}, {"blur", 1}}},
+                {"mode = lanczos", "nearest_mode = up", "another type of antialias",
+                 "attribute blur", "without scales or sizes"});
+  check_refused({"LSTM",
+                 {"x", "x", "", "", "", "", "", "x", "x"},
+                 {"y"},
+                 {{"input_forget", 1}, {"clip", 1.0}, {"direction", "up"}}},
+                {"without input 2", "with 9 inputs", "peepholes", "input_forget = 1",
+                 "attribute clip", "direction = up"});
+  check_refused({"BatchNormalization", {"x"}, {"y"}, {{"spatial", 0}}},
+                {"without input 1", "without input 4", "spatial = 0"});
+  check_refused({"MaxPool", {"x"}, {"y"}, {{"pads", List(10)}, {"strides", List{0}}}},
+                {"more than 3 axes", "strides of 0", "without kernel_shape"});
+}
+
 }  // namespace spool::test

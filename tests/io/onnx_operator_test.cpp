@@ -51,6 +51,7 @@ TEST_CASE("arithmetic keeps the dtype of its input") {
   CHECK(identical(run("Div", 14, x, {ints({2})}), ints({-3, 3})));
   CHECK(identical(run("Mod", 13, x, {ints({3})}), ints({2, 1})));
   CHECK(identical(run("Pow", 15, ints({4, 9}), {full({}, 0.5)}), ints({2, 3})));
+  CHECK(isnan(run("Sign", 13, full({}, NAN))).item<bool>());
   CHECK(identical(run("ReduceMean", 18, ints({1, 2})), ints({1})));
   CHECK(identical(run("ReduceSum", 13, tensor({1, 2})), tensor({3})));
   CHECK(
@@ -75,6 +76,9 @@ TEST_CASE("shapes and indices may count from the end") {
                {1, 2, 3, 9, 12, 15});
   check_values(run("OneHot", 11, ints({-1, 5}), {ints({2}), tensor({0.F, 3.F})}), {0, 3, 0, 0});
   check_values(run("Pad", 19, x[0], {ints({4, 0})}, {{"mode", "reflect"}}), {1, 2, 3, 2, 1, 2, 3});
+  check_values(run("Pad", 19, x[0], {ints({1, -1})}, {{"mode", "wrap"}}), {2, 1, 2});
+  check_error([&] { run("Pad", 19, x[0], {ints({INT64_MAX, INT64_MAX})}, {{"mode", "wrap"}}); },
+              {"do not fit axis 0"});
   check_error([&] { run("Gather", 13, x, {ints({2})}); }, {"Gather 'y'", "index 2"});
 }
 
@@ -95,6 +99,13 @@ TEST_CASE("windows may be padded unevenly") {
   check_values(run("ConvTranspose", 11, counting({1, 1, 2}), {ones({1, 1, 2}), ones({1})},
                    {{"strides", two}, {"output_shape", List{5}}}),
                {2, 2, 3, 3, 1});
+  const auto spread = [](const std::string& auto_pad, int64_t stride) {
+    return run("ConvTranspose", 11, counting({1, 1, 2}), {ones({1, 1, 1})},
+               {{"strides", List{stride}}, {"auto_pad", auto_pad}});
+  };
+  check_values(spread("SAME_LOWER", 2), {1, 0, 2, 0});
+  check_values(spread("SAME_UPPER", 2), {0, 1, 0, 2});
+  check_values(spread("SAME_LOWER", 3), {0, 1, 0, 0, 2, 0});
   check_values(run("MaxPool", 12, -x, {}, {{"kernel_shape", two}, {"auto_pad", "SAME_UPPER"}}),
                {-1, -2, -3, -4});
   check_values(run("MaxPool", 12, counting({1, 2, 2}), {},

@@ -38,12 +38,18 @@ constexpr ElementType kElementTypes[] = {{"undefined"},
                                          {"uint2"},
                                          {"int2"}};
 
+bool is_known(int64_t code) { return code >= 0 && code < std::ssize(kElementTypes); }
+
 }  // namespace
 
+std::optional<DType> find_dtype(int64_t code) {
+  return is_known(code) ? kElementTypes[code].dtype : std::nullopt;
+}
+
 DType dtype_from(int64_t code) {
-  check(code >= 0 && code < std::ssize(kElementTypes), "dtype number {}", code);
-  check(kElementTypes[code].dtype.has_value(), "dtype {}", kElementTypes[code].name);
-  return *kElementTypes[code].dtype;
+  if (const std::optional<DType> dtype = find_dtype(code)) return *dtype;
+  check(is_known(code), "dtype number {}", code);
+  fail("dtype {}", kElementTypes[code].name);
 }
 
 int64_t code_of(DType dtype) {

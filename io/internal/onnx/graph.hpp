@@ -57,7 +57,10 @@ Graph read_graph(const std::filesystem::path& path);
 /// Writes a model. Whatever happens, `path` holds the whole of the old file or of the new one.
 void write_graph(const Graph& graph, const std::filesystem::path& path);
 
-/// The dtype with ONNX's number `code`. Throws, naming it, if Spool has none such.
+/// The dtype with ONNX's number `code`, if Spool has one such.
+std::optional<DType> find_dtype(int64_t code);
+
+/// The same, but this throws, naming it, if Spool has none.
 DType dtype_from(int64_t code);
 
 /// ONNX's number for `dtype`. Throws for strings and complex numbers.

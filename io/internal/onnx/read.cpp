@@ -26,19 +26,23 @@ void parse(const fs::path& path, google::protobuf::MessageLite& message) {
 }
 
 // Counted in floating point, where a false claim cannot overflow.
-double claimed_elements(const proto::TensorProto& stored) {
-  double count = 1;
-  for (const int64_t size : stored.dims()) count *= static_cast<double>(size);
-  return count;
+double claimed_bytes(const proto::TensorProto& stored) {
+  const std::optional<DType> dtype = find_dtype(stored.data_type());
+  auto bytes = static_cast<double>(dtype ? size_of(*dtype) : 0);  // No other kind is read.
+  for (const int64_t size : stored.dims()) bytes *= std::abs(static_cast<double>(size));
+  return bytes;
 }
 
 void check_fits_in_memory(const proto::GraphProto& graph) {
-  double count = 0;
-  for (const auto& stored : graph.initializer()) count += std::abs(claimed_elements(stored));
+  double bytes = 0;
+  for (const auto& stored : graph.initializer()) bytes += claimed_bytes(stored);
+  for (const auto& node : graph.node()) {
+    for (const auto& attribute : node.attribute()) bytes += claimed_bytes(attribute.t());
+  }
   const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  check(count * sizeof(float) <= memory,
-        "its weights claim {:.3g} elements, too many for this machine's {:.3g} bytes of memory",
-        count, memory);
+  check(bytes <= memory,
+        "its tensors claim {:.3g} bytes, too many for this machine's memory of {:.3g}", bytes,
+        memory);
 }
 
 // Narrow types are stored as int32, and 16-bit floats as their bits.
@@ -160,6 +164,7 @@ class Reader {
     read_versions(model);
     proto::GraphProto& graph = *model.mutable_graph();
     if (!model.training_info().empty()) graph_.unsupported.insert("a training graph");
+    check_fits_in_memory(graph);
     read_weights(graph);
     for (const auto& node : graph.node()) graph_.nodes.push_back(read_node(node));
 
@@ -186,7 +191,6 @@ class Reader {
   }
 
   void read_weights(proto::GraphProto& graph) {
-    check_fits_in_memory(graph);
     std::map<std::string, Role> roles = roles_from_pytorch(graph);
     for (auto& stored : *graph.mutable_initializer()) {
       const auto* note = std::ranges::find(kRoleNotes, stored.doc_string());

@@ -95,7 +95,7 @@ Kernel map_dropout(Setup& node) {
     node.trains = node.has_input(2) && any(node.stored[2]).item<bool>();
   }
   // No two runtimes draw the same numbers from one seed.
-  check(!node.find<int64_t>("seed") || node.trains == false, "that trains with a seed");
+  node.require(!node.find<int64_t>("seed") || node.trains == false, "that trains with a seed");
   return
       [is_told, fixed = node.number("ratio", 0.5), wants_mask = node.wants(1)](In in) -> Tensors {
         const double ratio = in[1].defined() ? in[1].item<double>() : fixed;

@@ -34,6 +34,9 @@ Tensor divide(const Operand& a, const Operand& b) {
   return is_integer(a.dtype()) ? floor_divide(a - fmod(a, b), b) : a / b;
 }
 
+// sign() gives 0 for NaN, as PyTorch does.
+Tensor sign_or_nan(const Tensor& x) { return where(isnan(x), x, sign(x)); }
+
 // A constant as a plain number, for which pow and clamp have faster formulas.
 Operand simplified(const Tensor& value, const Tensor& x) {
   const bool is_plain = value.numel() == 1 && value.dim() <= x.dim() && !value.requires_grad();
@@ -125,7 +128,7 @@ constexpr Operator kOperators[] = {
     {"Pow", "XS", map_pow},
     {"Reciprocal", "X", unary<reciprocal>},
     {"Round", "S", unary<round>},
-    {"Sign", "S", unary<sign>},
+    {"Sign", "S", unary<sign_or_nan>},
     {"Sin", "X", unary<sin>},
     {"Sinh", "X", unary<sinh>},
     {"Sqrt", "X", unary<sqrt>},

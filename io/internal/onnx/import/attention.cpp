@@ -24,8 +24,8 @@ Tensor restricted(const Tensor& mask, const Tensor& visible) {
 
 Kernel map_attention(Setup& node) {
   // Releases of ONNX disagree on where the cap applies, and on what the scores hold.
-  check(node.number("softcap", 0) == 0, "with softcap");
-  check(!node.wants(3), "that gives its scores");
+  node.require(node.number("softcap", 0) == 0, "with softcap");
+  node.require(!node.wants(3), "that gives its scores");
   node.integer("qk_matmul_output_mode", 0);
   node.only("softmax_precision", code_of(DType::Float32));
   return [is_causal = node.flag("is_causal"), scale = node.find<double>("scale"),

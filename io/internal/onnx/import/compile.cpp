@@ -6,18 +6,34 @@
 namespace spool::io::onnx {
 namespace {
 
-void check_arity(const Operator& op, const Setup& setup) {
+void require_arity(const Operator& op, Setup& setup) {
   const Node& node = setup.node;
   const std::size_t named = std::min(op.inputs.find('*'), op.inputs.size());
   for (std::size_t i = 0; i < std::max(node.inputs.size(), named); ++i) {
     const char letter = input_letter(op, i);
-    check(letter != '\0' || !setup.has_input(i), "with {} inputs", node.inputs.size());
-    check(std::isupper(letter) == 0 || setup.has_input(i), "without input {}", i);
+    setup.require(letter != '\0' || !setup.has_input(i), "with {} inputs", node.inputs.size());
+    setup.require(std::isupper(letter) == 0 || setup.has_input(i), "without input {}", i);
   }
-  check(!node.outputs.empty(), "without an output");
+  setup.require(!node.outputs.empty(), "without an output");
   for (std::size_t i = op.outputs; i < node.outputs.size(); ++i) {
-    check(!setup.wants(i), "with {} outputs", i + 1);
+    setup.require(!setup.wants(i), "with {} outputs", i + 1);
   }
+}
+
+// The kernel of a node, which can run only if `setup` then lists nothing as lacking.
+Kernel map_node(const Operator& op, Setup& setup) try {
+  check(setup.opset > 0, "without an opset");
+  check(setup.opset <= kNewestOpset, "of opset {} (the newest known is {})", setup.opset,
+        kNewestOpset);
+  require_arity(op, setup);
+  // The mapping may look at an input that the node is missing.
+  while (setup.stored.size() < op.inputs.size()) setup.stored.push_back(Tensor());
+  Kernel kernel = op.map(setup);
+  for (const std::string_view name : setup.unread) setup.require(false, "with attribute {}", name);
+  return kernel;
+} catch (const Error& error) {
+  setup.lacking.emplace_back(error.what());
+  return {};
 }
 
 // Maps the nodes of a sorted graph onto steps, and notes all that it cannot map.
@@ -77,21 +93,15 @@ class Compiler {
     return setup;
   }
 
-  void add(const Node& node) try {
+  void add(const Node& node) {
     const Operator* op = find_operator(node.type);
     if (op == nullptr) return void(unsupported_.insert("operator " + node.type));
-    check(graph_.opset > 0, "without an opset");
-    check(graph_.opset <= kNewestOpset, "of opset {} (the newest known is {})", graph_.opset,
-          kNewestOpset);
     Setup setup = setup_for(node);
-    check_arity(*op, setup);
-    Kernel kernel = op->map(setup);
-    for (const std::string_view name : setup.unread) {
-      unsupported_.insert(format_message("{} with attribute {}", node.type, name));
+    Kernel kernel = map_node(*op, setup);
+    for (const std::string& lack : setup.lacking) unsupported_.insert(node.type + ' ' + lack);
+    if (unsupported_.empty() && is_needed(node) && !absorbed_.contains(&node)) {
+      add_step(setup, std::move(kernel));
     }
-    if (is_needed(node) && !absorbed_.contains(&node)) add_step(setup, std::move(kernel));
-  } catch (const Error& error) {
-    unsupported_.insert(format_message("{} {}", node.type, error.what()));
   }
 
   void add_step(const Setup& setup, Kernel kernel) {

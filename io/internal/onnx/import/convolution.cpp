@@ -28,14 +28,12 @@ Kernel map_conv_transpose(Setup& node) {
           extra = Dims(node.list("output_padding")),
           shape = Dims(node.list("output_shape"))](In in) {
     const Windows w = attributes.transposed(in[0].shape(), in[1], extra, shape);
-    const Dims none = Dims::filled(w.rank(), 0);
-    Dims cut = none;
-    Dims added = none;
-    for (int64_t i = 0; i < w.rank(); ++i) (w.after[i] > 0 ? cut : added)[i] = std::abs(w.after[i]);
+    const Dims before = at_least_zero(w.before);
+    const Dims after = at_least_zero(w.after);
     const auto op = std::array{conv_transpose1d, conv_transpose2d, conv_transpose3d}[w.rank() - 1];
     Tensor y =
-        op(in[0], in[1], {}, {w.stride, Padding::sides(w.before, cut), 0, groups, w.dilation});
-    if (added != none) y = pad(y, padding_of(none, added));
+        op(in[0], in[1], {}, {w.stride, Padding::sides(before, after), 0, groups, w.dilation});
+    y = pad_by_difference(y, padding_of(before, after), padding_of(w.before, w.after));
     return in[2].defined() ? y + reshape(in[2], Dims::filled(w.rank(), 1).inserted(0, y.size(1)))
                            : y;
   };

@@ -172,7 +172,7 @@ Kernel map_resize(Setup& node) {
       node.flag("antialias")};
   const auto fit = static_cast<Fit>(
       node.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}));
-  check(node.has_input(2) || node.has_input(3), "without scales or sizes");
+  node.require(node.has_input(2) || node.has_input(3), "without scales or sizes");
   return [resize, fit, fixed = node.find<List>("axes")](In in) {
     const Tensor& x = in[0];
     const Dims axes = normalize_axes("axes", fixed ? Dims(*fixed) : Dims::iota(x.dim()), x.dim());

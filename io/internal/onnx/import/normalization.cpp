@@ -88,8 +88,8 @@ Kernel map_rms_norm(Setup& node) {
 }
 
 Kernel map_group_norm(Setup& node) {
-  const auto groups = node.need<int64_t>("num_groups");
-  check(groups > 0, "with num_groups = {}", groups);
+  const auto groups = node.need<int64_t>("num_groups", 1);
+  node.require(groups > 0, "with num_groups = {}", groups);
   return [groups, eps = epsilon_of(node)](In in) {
     // Before opset 21, the weight and the bias had one value for each group.
     const auto per_channel = [&](const Tensor& values) {

@@ -36,11 +36,12 @@ bool Setup::flag(std::string_view name, bool otherwise) {
 List Setup::list(std::string_view name) { return find<List>(name).value_or(List()); }
 
 DType Setup::dtype(std::string_view name) {
-  const auto code = need<int64_t>(name);
+  const auto code = need<int64_t>(name, code_of(DType::Float32));
   try {
     return dtype_from(code);
   } catch (const Error& error) {
-    fail("to {}", error.what());
+    require(false, "to {}", error.what());
+    return DType::Float32;
   }
 }
 
@@ -48,13 +49,13 @@ std::size_t Setup::choice(std::string_view name, std::initializer_list<std::stri
   const std::optional<std::string> given = find<std::string>(name);
   if (!given) return 0;
   const auto* found = std::ranges::find(choices, *given);
-  check(found != choices.end(), "with {} = {}", name, *given);
-  return found - choices.begin();
+  return require(found != choices.end(), "with {} = {}", name, *given) ? found - choices.begin()
+                                                                       : 0;
 }
 
 void Setup::only(std::string_view name, int64_t value) {
   const int64_t given = integer(name, value);
-  check(given == value, "with {} = {}", name, given);
+  require(given == value, "with {} = {}", name, given);
 }
 
 bool Setup::has_input(std::size_t i) const {
@@ -91,6 +92,17 @@ List padding_of(const Dims& before, const Dims& after) {
   List padding;
   for (int64_t i = before.size(); i-- > 0;) padding.insert(padding.end(), {before[i], after[i]});
   return padding;
+}
+
+Dims at_least_zero(Dims sizes) {
+  for (int64_t& size : sizes) size = std::max<int64_t>(size, 0);
+  return sizes;
+}
+
+Tensor pad_by_difference(const Tensor& x, List padding, const List& less) {
+  if (padding == less) return x;
+  std::ranges::transform(padding, less, padding.begin(), std::minus());
+  return pad(x, padding);
 }
 
 Tensor from_start(const Tensor& index, const Operand& size) {

@@ -50,26 +50,33 @@ class Kernel {
 /// could. Its first input is the result of the chain, and so is not yet defined.
 using Join = std::function<bool(ConvChain& chain, In in)>;
 
-/// A node as its mapping sees it at load. A mapping that throws has the node refused, with the
-/// message as the feature that is lacking. So has one that leaves an attribute unread.
+/// A node as its mapping sees it at load. What is not supported is noted in `lacking`, and the
+/// mapping goes on with a stand-in, so that one error can list it all. The kernel then never runs.
+/// A mapping that throws, or that leaves an attribute unread, has the node refused too.
 class Setup {
  public:
   Setup(const Node& node, int64_t opset);
 
-  /// The attribute `name`, if the node has it. Throws if it is not a T.
+  /// Refuses the node unless `condition` holds, and says whether it does.
+  template <class... Args>
+  bool require(bool condition, std::string_view lack, const Args&... args) {
+    if (!condition) lacking.push_back(format_message(lack, args...));
+    return condition;
+  }
+
+  /// The attribute `name`, if the node has it. It must be a T.
   template <class T>
   std::optional<T> find(std::string_view name) {
     const AttributeValue* value = take(name);
     if (value == nullptr) return {};
-    check(std::holds_alternative<T>(*value), "with another type of {}", name);
+    if (!require(std::holds_alternative<T>(*value), "with another type of {}", name)) return {};
     return std::get<T>(*value);
   }
   /// The same for one that the node must have.
   template <class T>
-  T need(std::string_view name) {
-    const std::optional<T> value = find<T>(name);
-    check(value.has_value(), "without {}", name);
-    return *value;
+  T need(std::string_view name, const T& stand_in = {}) {
+    require(node.attributes.contains(name), "without {}", name);
+    return find<T>(name).value_or(stand_in);
   }
   int64_t integer(std::string_view name, int64_t otherwise);
   double number(std::string_view name, double otherwise);
@@ -90,6 +97,7 @@ class Setup {
 
   const Node& node;
   int64_t opset;
+  std::vector<std::string> lacking;   ///< Such as "with mode = lanczos".
   std::set<std::string_view> unread;  ///< Attributes.
   std::vector<bool> wanted;           ///< For each output.
   Tensors stored;                     ///< For each input, its value if the file holds that.
@@ -142,6 +150,12 @@ Tensor as_matrix(const Tensor& x, int64_t axis);
 
 /// Sizes for pad(), from one before and one after each of the last axes.
 List padding_of(const Dims& before, const Dims& after);
+
+/// `sizes` with zeros for the negative ones.
+Dims at_least_zero(Dims sizes);
+
+/// `x` with zeros around it, or cropped, by the sizes in `padding` less those in `less`.
+Tensor pad_by_difference(const Tensor& x, List padding, const List& less);
 
 /// `index`, with its negative values counted back from `size`.
 Tensor from_start(const Tensor& index, const Operand& size);

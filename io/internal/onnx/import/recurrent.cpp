@@ -112,20 +112,21 @@ bool has_activations(Setup& node, const std::vector<std::string>& wanted) {
 
 Kernel map_rnn(Setup& node) {
   if (has_activations(node, {"Tanh"})) return layer(node, one_state<rnn_tanh>, {0});
-  check(has_activations(node, {"Relu"}), "with other activations than Tanh or Relu");
+  node.require(has_activations(node, {"Relu"}), "with other activations than Tanh or Relu");
   return layer(node, one_state<rnn_relu>, {0});
 }
 
 Kernel map_gru(Setup& node) {
-  check(has_activations(node, {"Sigmoid", "Tanh"}), "with other than the default activations");
+  node.require(has_activations(node, {"Sigmoid", "Tanh"}),
+               "with other than the default activations");
   return layer(node, node.flag("linear_before_reset") ? one_state<gru> : gru_resetting_first,
                {1, 0, 2});
 }
 
 Kernel map_lstm(Setup& node) {
-  check(has_activations(node, {"Sigmoid", "Tanh", "Tanh"}),
-        "with other than the default activations");
-  check(!node.has_input(kC + 1), "with peepholes");
+  node.require(has_activations(node, {"Sigmoid", "Tanh", "Tanh"}),
+               "with other than the default activations");
+  node.require(!node.has_input(kC + 1), "with peepholes");
   node.only("input_forget", 0);
   return layer(node, two_states, {0, 2, 3, 1});
 }

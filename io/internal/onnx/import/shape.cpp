@@ -91,7 +91,7 @@ Kernel map_slice(Setup& node) {
     for (int64_t i = 0; i < axes.size(); ++i) {
       // Unlike in Python, a backward slice that starts before the axis starts at its first element.
       const int64_t size = part.size(axes[i]);
-      part = slice(part, axes[i], std::max(starts[i], -size), ends[i],
+      part = slice(part, axes[i], steps[i] < 0 ? std::max(starts[i], -size) : starts[i], ends[i],
                    std::clamp(steps[i], -size - 1, size + 1));
     }
     return part;
@@ -101,9 +101,23 @@ Kernel map_slice(Setup& node) {
 // Borders that go round the axis more than once are beyond pad().
 Tensor pad_by_index(const Tensor& x, int64_t axis, int64_t before, int64_t after, PadMode mode) {
   const int64_t size = x.size(axis);
+  check(size > 0 && std::max(before, after) <= INT32_MAX,
+        "borders of {} and {} do not fit axis {} of {}", before, after, axis, x.shape());
   const int64_t period = mode == PadMode::Circular ? size : std::max<int64_t>(2 * size - 2, 1);
   const Tensor phase = arange(-before, size + after) % period;
   return index_select(x, axis, mode == PadMode::Circular ? phase : minimum(phase, period - phase));
+}
+
+// Negative sizes crop first, so that no border repeats what they remove. pad() crops last.
+Tensor pad_by_repeating(const Tensor& whole, const Dims& front, const Dims& back, PadMode mode) {
+  Dims before = at_least_zero(front);
+  Dims after = at_least_zero(back);
+  Tensor x = pad_by_difference(whole, padding_of(front, back), padding_of(before, after));
+  for (int64_t axis = 0; axis < x.dim() && mode != PadMode::Replicate; ++axis) {
+    if (std::max(before[axis], after[axis]) < std::max<int64_t>(x.size(axis), 1)) continue;
+    x = pad_by_index(x, axis, std::exchange(before[axis], 0), std::exchange(after[axis], 0), mode);
+  }
+  return pad(x, padding_of(before, after), mode);
 }
 
 Kernel map_pad(Setup& node) {
@@ -111,23 +125,17 @@ Kernel map_pad(Setup& node) {
       static_cast<PadMode>(node.choice("mode", {"constant", "reflect", "edge", "wrap"}));
   return [mode, fixed = node.has_input(1) ? List() : node.need<List>("pads"),
           fixed_value = node.number("value", 0)](In in) {
-    Tensor x = in[0];
+    const Tensor& x = in[0];
     const List pads = in.list(1, fixed);
     const Dims axes = normalize_axes("axes", in.list(3, to_list(Dims::iota(x.dim()))), x.dim());
     check(std::ssize(pads) == 2 * axes.size(), "{} pads do not fit the axes {}", pads.size(), axes);
     Dims before = Dims::filled(x.dim(), 0);
     Dims after = before;
     for (int64_t i = 0; i < axes.size(); ++i) {
-      const int64_t axis = axes[i];
-      const int64_t widest = std::max(pads[i], pads[i + axes.size()]);
-      if ((mode == PadMode::Reflect || mode == PadMode::Circular) && widest >= x.size(axis) &&
-          widest > 0) {
-        x = pad_by_index(x, axis, pads[i], pads[i + axes.size()], mode);
-      } else {
-        before[axis] = pads[i];
-        after[axis] = pads[i + axes.size()];
-      }
+      before[axes[i]] = pads[i];
+      after[axes[i]] = pads[i + axes.size()];
     }
+    if (mode != PadMode::Constant) return pad_by_repeating(x, before, after, mode);
     const bool has_value = in[2].defined() && in[2].numel() > 0;
     return pad(x, padding_of(before, after), mode,
                has_value ? Operand(reshape(in[2], {})) : Operand(fixed_value));

@@ -9,9 +9,10 @@ constexpr int64_t kLargest = 1 << 24;  // Keeps all arithmetic on sizes far from
 
 Dims read_sizes(Setup& node, std::string_view name, int64_t per_axis, int64_t least) {
   const List sizes = node.list(name);
-  check(std::ssize(sizes) <= per_axis * kMaxAxes, "over more than {} axes", kMaxAxes);
+  if (!node.require(std::ssize(sizes) <= per_axis * kMaxAxes, "over more than {} axes", kMaxAxes))
+    return {least};
   for (const int64_t size : sizes)
-    check(size >= least && size <= kLargest, "with {} of {}", name, size);
+    node.require(size >= least && size <= kLargest, "with {} of {}", name, size);
   return sizes;
 }
 
@@ -36,9 +37,9 @@ WindowAttributes::WindowAttributes(Setup& node)
       auto_pad_(static_cast<AutoPad>(
           node.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}))),
       ceil_mode_(!node.has_input(1) && node.flag("ceil_mode")) {
-  check(node.has_input(1) || !kernel_.empty(), "without kernel_shape");
-  check(auto_pad_ == AutoPad::NotSet || std::ranges::count(pads_, 0) == pads_.size(),
-        "with both auto_pad and pads");
+  node.require(node.has_input(1) || !kernel_.empty(), "without kernel_shape");
+  node.require(auto_pad_ == AutoPad::NotSet || std::ranges::count(pads_, 0) == pads_.size(),
+               "with both auto_pad and pads");
 }
 
 Windows WindowAttributes::as_stated(const Shape& x, const Tensor& weight) const {
@@ -59,7 +60,8 @@ Windows WindowAttributes::as_stated(const Shape& x, const Tensor& weight) const 
 
 void WindowAttributes::share_out(Windows& windows, int64_t i, int64_t padding) const {
   const int64_t odd_first = auto_pad_ == AutoPad::SameUpper ? 0 : 1;
-  windows.before[i] = std::max<int64_t>(padding + odd_first, 0) / 2;
+  const int64_t half = (padding + odd_first) >> 1;  // Rounds down, also if it is negative.
+  windows.before[i] = is_same() ? half : std::max<int64_t>(half, 0);
   windows.after[i] = padding - windows.before[i];
 }
 

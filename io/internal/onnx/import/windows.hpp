@@ -26,7 +26,7 @@ class WindowAttributes {
   /// The windows over `x`. A convolution gives its `weight`, which has the kernel's shape.
   Windows over(const Shape& x, const Tensor& weight = {}) const;
   /// Those of a transposed convolution, whose padding is cut from its result. Where that is to be
-  /// larger than the windows cover, `after` is negative.
+  /// larger than the windows cover, the padding is negative.
   Windows transposed(const Shape& x, const Tensor& weight, const Dims& output_padding,
                      const Dims& output_shape) const;
 
