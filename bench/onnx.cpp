@@ -62,13 +62,20 @@ void export_forwards(const fs::path& folder) {
   }
 }
 
-// Prints how far the outputs are from those beside the model, and the loss before and after tuning.
-void tune(const bench::Workload& workload, fs::path file) {
+// Prints how far the output is from the one beside the model.
+void match(fs::path file) {
   io::OnnxModel model = io::load_onnx(file);
   const StateDict given = io::load(file.replace_extension(".npz"));
-  std::cout << max(abs(model(given.at("input")) - given.at("0"))).item<double>();
+  const Tensor output = model(given.at("input"));
+  if (output.shape() != given.at("0").shape()) throw Error("the output has another shape");
+  std::cout << max(abs(output - given.at("0"))).item<double>() << '\n';
+}
+
+// Prints the loss before and after tuning.
+void tune(const bench::Workload& workload, const fs::path& file) {
+  io::OnnxModel model = io::load_onnx(file);
   const Trainee trainee(workload, model);
-  std::cout << ' ' << trainee.step();
+  std::cout << trainee.step();
   for (int step = 0; step < 18; ++step) trainee.step();
   std::cout << ' ' << trainee.step() << '\n';
 }
@@ -96,7 +103,8 @@ void time_steps(const bench::Workload& workload, const fs::path& file) {
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> args(argv + 1, argv + argc);
-  if (args.size() != 3) throw Error("usage: spool_onnx_peer export|tune|time WORKLOAD|ops PATH");
+  if (args.size() != 3) throw Error("usage: spool_onnx_peer export|match|tune|time NAME PATH");
+  if (args[0] == "match") return match(args[2]), 0;
   if (args[1] == "ops") return export_forwards(args[2]), 0;
   const auto workload = std::ranges::find(bench::workloads(), args[1], &bench::Workload::name);
   if (workload == bench::workloads().end()) throw Error("there is no workload '" + args[1] + "'");

@@ -22,24 +22,26 @@ struct OnnxPort {
   /// A number, or the name of a size that may vary. That name may be empty.
   using Size = std::variant<int64_t, std::string>;
 
-  std::string name;
-  DType dtype = DType::Float32;
+  std::string name;                             ///< What the graph calls it.
+  DType dtype = DType::Float32;                 ///< Of its elements.
   std::optional<std::vector<Size>> shape = {};  ///< None if even the number of axes may vary.
 };
 
-/// "image: float32 [batch, 3, 32, 32]".
+/// Describes a port, as in "image: float32 [batch, 3, 32, 32]".
 std::string to_string(const OnnxPort& port);
 
 /// An imported model. Its weights are parameters and buffers under the names that the file gives
 /// them. It starts in the mode that it was exported in, which is nearly always eval.
 class OnnxModel : public nn::Layer {
  public:
+  /// What the model takes, in order. Weights that an old file lists as inputs are not among them.
   const std::vector<OnnxPort>& inputs() const;
+  /// What the model gives, in order.
   const std::vector<OnnxPort>& outputs() const;
 
-  /// For a model with one input and one output.
+  /// Runs a model with one input and one output.
   Tensor forward(const Tensor& x) override;
-  /// For any model: takes a tensor for each of inputs(), and gives one for each of outputs().
+  /// Runs any model: takes a tensor for each of inputs(), and gives one for each of outputs().
   std::vector<Tensor> run(const std::vector<Tensor>& inputs);
 
  protected:

@@ -18,8 +18,8 @@ HERE = Path(__file__).resolve().parent
 WORKLOADS = ["tiny", "mlp", "mlp-wide", "lenet", "cnn", "resnet20", "mobile", "lstm", "gpt"]
 PACKAGES = {
     "torch": ["pytorch-cpu>=2.14", "numpy", "safetensors", "packaging"],
-    # The exporter of later PyTorch releases needs a newer onnx-ir than conda-forge has.
-    "onnx": ["pytorch-cpu=2.10", "onnx", "onnxscript", "onnxruntime"],
+    # For the Python that asks for them; see onnx_packages.py.
+    "onnx": [f"python={sys.version_info[0]}.{sys.version_info[1]}", "onnxscript", "onnxruntime"],
     "jax": ["jax>=0.10", "jaxlib=*=cpu*"],
 }
 # Untuned, glibc returns large blocks to the kernel after every step, which can double a peer's time.

@@ -5,6 +5,8 @@ imported model does not lower its loss. Each model runs at a batch size that it 
 """
 
 import argparse
+import contextlib
+import logging
 import subprocess
 import sys
 import tempfile
@@ -12,10 +14,12 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from onnx_packages import onnx, onnxruntime  # Before torch, or ONNX's checker crashes.
+
+# isort: split
 import numpy as np
-import onnx
-import onnxruntime
 import torch
+from onnx_models import MODELS, SHAPE
 from torch_steps import WORKLOADS
 
 LIMIT = 1e-4
@@ -56,25 +60,29 @@ def matches_onnx_runtime(model: Path) -> bool:
 
 
 def export_from_pytorch(name: str, exporter: str, path: Path) -> None:
-    workload = WORKLOADS[name]
-    model = workload.model()
-
-    def draw(batch: int) -> torch.Tensor:
-        shape = (batch, *workload.shape[1:])
-        return torch.randint(workload.classes, shape) if workload.tokens else torch.randn(shape)
-
+    model = MODELS[name]() if name in MODELS else WORKLOADS[name].model()
     with torch.no_grad():
         # The exporter would merge weights that are still equal, and drop biases that are zero.
         for parameter in model.parameters():
             parameter += 0.01 * torch.randn_like(parameter)
-        model(draw(16))  # Moves the running statistics.
+        model(draw_for(name, 16))  # Moves the running statistics.
         model.eval()
-        x = draw(OTHER_BATCH)
+        x = draw_for(name, OTHER_BATCH)
         np.savez(path.with_suffix(".npz"), **{"input": x.numpy(), "0": model(x).numpy()})
-    torch.onnx.export(model, (draw(2),), path, input_names=["input"], **EXPORTERS[exporter])
+    example = (draw_for(name, 2),)
+    with contextlib.redirect_stdout(None):
+        torch.onnx.export(model, example, path, input_names=["input"], **EXPORTERS[exporter])
 
 
-def fine_tunes(program: str, name: str, model: Path) -> bool:
+def draw_for(name: str, batch: int) -> torch.Tensor:
+    if name in MODELS:
+        return torch.randn(batch, *SHAPE)
+    workload = WORKLOADS[name]
+    shape = (batch, *workload.shape[1:])
+    return torch.randint(workload.classes, shape) if workload.tokens else torch.randn(shape)
+
+
+def imports_well(program: str, name: str, model: Path) -> bool:
     """Also prints a row of the table. Where the file is at fault, ONNX Runtime sets the standard."""
     case = dict(np.load(model.with_suffix(".npz")))
     logits = run_in_onnx_runtime(model, case["input"])[0]
@@ -83,9 +91,13 @@ def fine_tunes(program: str, name: str, model: Path) -> bool:
     if exporter_error > LIMIT:
         remark = f"  against ONNX Runtime: the file itself is off by {exporter_error:.1e}"
         np.savez(model.with_suffix(".npz"), **(case | {"0": logits}))
-    difference, before, after = spool(program, "tune", name, model)
-    passed = difference <= LIMIT and after < before
-    figures = f"{difference:12.1e}{before:12.3f}{after:12.3f}"
+    [difference] = spool(program, "match", name, model)
+    passed = difference <= LIMIT
+    figures = f"{difference:12.1e}"
+    if name in TUNED:
+        before, after = spool(program, "tune", name, model)
+        passed &= after < before
+        figures += f"{before:12.3f}{after:12.3f}"
     print(f"{model.stem:18}{figures}{remark}{'' if passed else '  failed'}", flush=True)
     return passed
 
@@ -93,16 +105,17 @@ def fine_tunes(program: str, name: str, model: Path) -> bool:
 def check_all(program: str, names: list[str], folder: Path, timed: bool) -> bool:
     print(f"{'to ONNX Runtime':18}{'outputs':>12}")
     for name in names:
-        spool(program, "export", name, folder)
+        if name not in MODELS:
+            spool(program, "export", name, folder)
     results = [matches_onnx_runtime(model) for model in sorted(folder.glob("*.onnx"))]
 
     print(f"\n{'from PyTorch':18}{'logits':>12}{'first loss':>12}{'last loss':>12}")
     tuned = [name for name in names if name in TUNED]
-    for name in tuned:
-        for exporter in EXPORTERS:
+    for name in tuned + [name for name in names if name in MODELS]:
+        for exporter in EXPORTERS if name in TUNED else ["default"]:
             model = folder / f"{name}-{exporter}.onnx"
             export_from_pytorch(name, exporter, model)
-            results.append(fine_tunes(program, name, model))
+            results.append(imports_well(program, name, model))
 
     if timed:
         print(f"\n{'ms per step':18}{'native':>12}{'imported':>12}{'ratio':>12}")
@@ -116,12 +129,14 @@ def check_all(program: str, names: list[str], folder: Path, timed: bool) -> bool
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run onnx-peers", description=__doc__)
     parser.add_argument("spool_onnx_peer", help=argparse.SUPPRESS)
-    parser.add_argument("workloads", nargs="*", default=[*WORKLOADS, "ops"],
+    parser.add_argument("workloads", nargs="*", default=[*WORKLOADS, "ops", *MODELS],
                         help="all by default; 'ops' stands for a model with every op that exports")
     parser.add_argument("--time", action="store_true", help="also time imported and native training")
     args = parser.parse_intermixed_args()
 
     warnings.simplefilter("ignore")  # The exporters warn of their own future.
+    logging.disable(logging.WARNING)
+    print(f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}\n")
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as folder:
         sys.exit(0 if check_all(args.spool_onnx_peer, args.workloads, Path(folder), args.time) else 1)
