@@ -1,3 +1,4 @@
+#include <spool/core/precision.hpp>
 #include <spool/io/internal/onnx/export/recording.hpp>
 #include <spool/io/internal/onnx/import/program.hpp>
 
@@ -6,7 +7,8 @@ namespace {
 
 bool agree_but_for_rounding(const Tensor& a, const Tensor& b) {
   if (!is_floating(a.dtype())) return all(a == b).item<bool>();
-  const double tolerance = size_of(a.dtype()) == 2 ? 2e-2 : 1e-4;
+  const bool is_coarse = size_of(a.dtype()) == 2 || matmul_precision() == Precision::BFloat16;
+  const double tolerance = is_coarse ? 2e-2 : 1e-4;
   return allclose(cast(a, DType::Float64), cast(b, DType::Float64), tolerance, tolerance, true);
 }
 
