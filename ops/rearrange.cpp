@@ -88,6 +88,11 @@ Tensor roll(const Tensor& x, const Ints& shifts, const Ints& dims) {
   for (int64_t i = 0; i < dims.size(); ++i) {
     const int64_t dim = normalize_axis("roll", dims[i], x.dim());
     const int64_t size = x.size(dim);
+    if (size > 0 && shifts[i] / size != 0) {
+      // Ops reduce a shift of whole turns, so that a trace sees what it was.
+      result = index_select(result, dim, (arange(size) - tensor(shifts[i]) % size) % size);
+      continue;
+    }
     const int64_t wrapped = size == 0 ? 0 : (shifts[i] % size + size) % size;
     const std::vector<Tensor> parts = split(result, {size - wrapped, wrapped}, dim);
     result = concat({parts[1], parts[0]}, dim);

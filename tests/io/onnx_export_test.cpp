@@ -183,8 +183,11 @@ TEST_CASE("a write through data() is not lost") {
 TEST_CASE("a number that is read out of an integer input is refused") {
   const auto by_length = [](const Tensor& x) { return arange(max(x).item<int64_t>()); };
   for (const bool dynamic_batch : {true, false}) {
-    check_error([&] { exported(by_length, tensor({1, 4, 2}, {1, 3}), {dynamic_batch}); },
-                {"item()"});
+    check_error(
+        [&] {
+          exported(by_length, tensor({1, 4, 2}, {1, 3}), {dynamic_batch});
+        },
+        {"item()"});
   }
 }
 
@@ -209,7 +212,9 @@ TEST_CASE("what tracing cannot generalise is refused") {
   check_refused(by_value, {"a value given to div", "item()"});
   check_refused(by_value, {"item()"}, {.dynamic_batch = false});
   check_error(
-      [&] { exported([](const Tensor& x) { return x + mean(x).item<double>(); }, zeros({1, 3})); },
+      [&] {
+        exported([](const Tensor& x) { return x + mean(x).item<double>(); }, zeros({1, 3}));
+      },
       {"item()"});
   check_refused([](const Tensor& x) { return x.size(0) > 2 ? relu(x) : tanh(x); },
                 {"the sequence of ops"});
@@ -219,6 +224,10 @@ TEST_CASE("what tracing cannot generalise is refused") {
   check_refused([](const Tensor& x) { return slice(x, 0, {}, {}, 8); }, {"slice", "batch size"});
   check_refused([](const Tensor& x) { return split(x, 32)[0]; }, {"split", "batch size"});
   check_refused([](const Tensor& x) { return tensor_split(x, {32})[0]; }, {"split", "batch size"});
+  const auto rolled = [](const Tensor& x) { return roll(x, 43, 0); };
+  const Tensor many = randn({50, 1});
+  check_close(exported(rolled, ones({2, 1}))(many),
+              concat({slice(many, 0, 7), slice(many, 0, 0, 7)}));
   check_values(
       exported([](const Tensor& x) { return slice(x, 1, -8); }, ones({1, 1}))(ones({2, 1})),
       {1, 1});
