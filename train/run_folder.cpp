@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A process that is killed while it saves leaves its temporary file behind.
+// On a file system without nameless files, a kill while saving leaves the temporary file behind.
 void remove_unfinished_saves(const fs::path& folder) {
   if (!fs::is_directory(folder)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,6 +13,15 @@ namespace spool::io {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr char kOpenFiles[] = "/proc/self/fd";
+
+// Null where there are no such files, as on NFS, or no way to name them later.
+std::FILE* open_nameless(const fs::path& folder) {
+  if (access(kOpenFiles, X_OK) != 0) return nullptr;
+  const int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  return descriptor < 0 ? nullptr : fdopen(descriptor, "wb");
+}
 
 void sync_folder(const fs::path& folder) {
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -33,29 +43,30 @@ AtomicFile::AtomicFile(const fs::path& destination)
 
   std::random_device random;
   temporary_ = folder / format_message(".spool-{:08x}{:08x}.tmp", random(), random());
-  file_ = std::fopen(temporary_.c_str(), "wbxe");
+  file_ = open_nameless(folder);
+  has_temporary_name_ = file_ == nullptr;
+  if (has_temporary_name_) file_ = std::fopen(temporary_.c_str(), "wbxe");
   check_system(file_ != nullptr);
-  std::error_code unsupported;  // FAT and the like have no permissions to keep.
-  if (fs::exists(old)) fs::permissions(temporary_, old.permissions(), unsupported);
+  // This may fail: FAT and the like have no permissions to keep.
+  if (fs::exists(old)) fchmod(fileno(file_), static_cast<mode_t>(old.permissions()));
 }
 
 AtomicFile::~AtomicFile() {
-  if (file_ != nullptr) std::fclose(file_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-void AtomicFile::write_by_name(FunctionRef<void(const fs::path&)> write) {
-  std::fclose(std::exchange(file_, nullptr));
-  write(temporary_);
-  file_ = std::fopen(temporary_.c_str(), "rbe");
-  check_system(file_ != nullptr);
+  std::fclose(file_);
+  if (has_temporary_name_) unlink(temporary_.c_str());
 }
 
 void AtomicFile::commit() {
   check_system(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
-  check_system(std::fclose(std::exchange(file_, nullptr)) == 0);
+  if (!has_temporary_name_) {  // A link cannot replace a file, so it takes two calls.
+    const fs::path self = fs::path(kOpenFiles) / std::to_string(fileno(file_));
+    check_system(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) ==
+                 0);
+    has_temporary_name_ = true;
+  }
   fs::rename(temporary_, destination_);
-  temporary_.clear();
+  has_temporary_name_ = false;
+  check_system(fsync(fileno(file_)) == 0);  // For its count of links.
   sync_folder(destination_.parent_path());
 }
 

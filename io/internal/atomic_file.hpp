@@ -2,13 +2,13 @@
 
 #include <cstdio>
 #include <filesystem>
-#include <spool/core/internal/function_ref.hpp>
 #include <streambuf>
 
 namespace spool::io {
 
 /// Collects bytes in a temporary file, which takes the destination's place on commit() and is
-/// removed otherwise. Failures throw.
+/// removed otherwise. Where the file system allows, it has no name until then, so not even a kill
+/// leaves it behind. Failures throw.
 class AtomicFile : public std::streambuf {
  public:
   explicit AtomicFile(const std::filesystem::path& destination);
@@ -16,8 +16,6 @@ class AtomicFile : public std::streambuf {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile() override;
 
-  /// For a library that writes a whole file by its name, and may replace it to do so.
-  void write_by_name(FunctionRef<void(const std::filesystem::path&)> write);
   /// Syncs the bytes, renames the file and syncs its folder.
   void commit();
 
@@ -27,7 +25,8 @@ class AtomicFile : public std::streambuf {
 
  private:
   std::filesystem::path destination_;
-  std::filesystem::path temporary_;  // Empty once renamed.
+  std::filesystem::path temporary_;
+  bool has_temporary_name_ = false;
   std::FILE* file_ = nullptr;
   std::streamsize unsent_ = 0;
 };

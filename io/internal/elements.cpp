@@ -4,6 +4,7 @@
 #include <spool/core/internal/check.hpp>
 #include <spool/io/internal/elements.hpp>
 #include <spool/kernels/copy.hpp>
+#include <vector>
 
 namespace spool::io {
 namespace {
@@ -20,6 +21,13 @@ void halve(const Array& array, std::vector<Array>& pieces) {
     halve(array.sliced(0, 0, rows / 2), pieces);
     halve(array.sliced(0, rows / 2, rows - rows / 2), pieces);
   }
+}
+
+// Views of about a megabyte at most that make up `array` in row-major order.
+std::vector<Array> pieces_of(const Array& array) {
+  std::vector<Array> pieces;
+  if (array.numel() > 0) halve(array, pieces);
+  return pieces;
 }
 
 template <class Word>
@@ -63,12 +71,6 @@ void decode(const Encoding& encoding, const Array& array) {
 
 }  // namespace
 
-std::vector<Array> pieces_of(const Array& array) {
-  std::vector<Array> pieces;
-  if (array.numel() > 0) halve(array, pieces);
-  return pieces;
-}
-
 void read_elements(Stream& stream, const Encoding& encoding, const Array& to) {
   for (const Array& piece : pieces_of(to)) {
     const bool in_place = piece.is_contiguous() && piece.dtype() == encoding.dtype;
@@ -79,13 +81,10 @@ void read_elements(Stream& stream, const Encoding& encoding, const Array& to) {
   }
 }
 
-Array packed(const Array& piece, DType dtype) {
-  return kernels::with_layout(piece, contiguous_strides(piece.shape()), dtype);
-}
-
 void write_elements(std::streambuf& file, const Array& array, DType dtype) {
   for (const Array& piece : pieces_of(array)) {
-    file.sputn(packed(piece, dtype).data<char>(), piece.numel() * size_of(dtype));
+    const Array packed = kernels::with_layout(piece, contiguous_strides(piece.shape()), dtype);
+    file.sputn(packed.data<char>(), piece.numel() * size_of(dtype));
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include <spool/core/array.hpp>
 #include <streambuf>
-#include <vector>
 
 namespace spool::io {
 
@@ -30,14 +29,8 @@ class Stream {
   virtual void finish() {}
 };
 
-/// Views of about a megabyte at most that make up `array` in row-major order.
-std::vector<Array> pieces_of(const Array& array);
-
 /// Fills `to`, in row-major order, with the next elements of `stream`, converted to its dtype.
 void read_elements(Stream& stream, const Encoding& encoding, const Array& to);
-
-/// The bytes of a piece's elements, row-major and as `dtype`.
-Array packed(const Array& piece, DType dtype);
 
 /// Writes the elements of `array` in row-major order, as `dtype`.
 void write_elements(std::streambuf& file, const Array& array, DType dtype);

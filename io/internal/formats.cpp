@@ -1,6 +1,7 @@
 #include <strings.h>
 
 #include <spool/core/internal/check.hpp>
+#include <spool/io/internal/atomic_file.hpp>
 #include <spool/io/internal/formats.hpp>
 
 namespace spool::io {
@@ -10,7 +11,7 @@ namespace fs = std::filesystem;
 
 struct Format {
   const char* extension;
-  void (*write)(const StateDict&, AtomicFile&);
+  void (*write)(const StateDict&, std::streambuf&);
   std::unique_ptr<Archive> (*open)(const fs::path&);
 };
 

@@ -3,7 +3,6 @@
 // The formats, which docs/saving.md specifies. A writer takes only defined tensors of numbers.
 
 #include <spool/io/internal/archive.hpp>
-#include <spool/io/internal/atomic_file.hpp>
 
 namespace spool::io {
 
@@ -12,10 +11,10 @@ inline constexpr std::string_view kSpoolMagic = "\x89SPOOL\r\n";
 /// The name of a tensor that was given none, as in NumPy.
 inline constexpr char kUnnamed[] = "arr_0";
 
-void write_spool(const StateDict& state, AtomicFile& file);
-void write_safetensors(const StateDict& state, AtomicFile& file);
-void write_npy(const StateDict& state, AtomicFile& file);
-void write_npz(const StateDict& state, AtomicFile& file);
+void write_spool(const StateDict& state, std::streambuf& file);
+void write_safetensors(const StateDict& state, std::streambuf& file);
+void write_npy(const StateDict& state, std::streambuf& file);
+void write_npz(const StateDict& state, std::streambuf& file);
 
 std::unique_ptr<Archive> open_spool(const std::filesystem::path& path);
 std::unique_ptr<Archive> open_safetensors(const std::filesystem::path& path);

@@ -19,13 +19,10 @@ class NpyArchive : public FlatArchive {
 
 }  // namespace
 
-void write_npy(const StateDict& state, AtomicFile& file) {
+void write_npy(const StateDict& state, std::streambuf& file) {
   check(state.size() == 1, "a .npy file holds one tensor, not {}; a .npz file holds any number",
         state.size());
-  const Array& array = state.begin()->second.array();
-  const std::string header = npy_header(array);
-  file.sputn(header.data(), std::ssize(header));
-  write_elements(file, array, npy_dtype(array.dtype()));
+  write_npy_array(file, state.begin()->second.array());
 }
 
 std::unique_ptr<Archive> open_npy(const std::filesystem::path& path) {

@@ -105,20 +105,26 @@ class Parser {
   std::string_view rest_;
 };
 
-}  // namespace
-
-std::string npy_header(const Array& array) {
-  const DType dtype = npy_dtype(array.dtype());
+std::string header_for(const Shape& shape, DType dtype) {
   const auto* code = std::ranges::find(kCodes, dtype, [](auto x) { return x.second.dtype; });
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                  size_of(dtype) == 1 ? '|' : '<', code->first,
-                                 fmt::join(array.shape(), ", "), array.dim() == 1 ? "," : "");
+                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   constexpr int64_t kPrefixBytes = 10;
   const int64_t length = round_up(kPrefixBytes + std::ssize(text) + 1, 64) - kPrefixBytes;
   text.resize(length - 1, ' ');
   const std::string version_and_length{1, 0, static_cast<char>(length),
                                        static_cast<char>(length >> 8)};
   return std::string(kMagic) + version_and_length + text + '\n';
+}
+
+}  // namespace
+
+void write_npy_array(std::streambuf& file, const Array& array) {
+  const DType dtype = array.dtype() == DType::BFloat16 ? DType::Float32 : array.dtype();
+  const std::string header = header_for(array.shape(), dtype);
+  file.sputn(header.data(), std::ssize(header));
+  write_elements(file, array, dtype);
 }
 
 Entry read_npy_header(Stream& stream) {

@@ -153,7 +153,7 @@ class SafetensorsArchive : public FlatArchive {
 
 }  // namespace
 
-void write_safetensors(const StateDict& state, AtomicFile& file) try {
+void write_safetensors(const StateDict& state, std::streambuf& file) try {
   check(!state.contains(kMetadata), "safetensors reserves the name {}", kMetadata);
   // With the widest elements first, all are aligned for readers that map the file.
   std::vector<std::pair<std::string, Tensor>> tensors(state.begin(), state.end());

@@ -1,8 +1,7 @@
-#include <isa-l/crc.h>
-
 #include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/string.hpp>
 #include <spool/core/internal/check.hpp>
+#include <spool/io/internal/checksum.hpp>
 #include <spool/io/internal/formats.hpp>
 #include <utility>
 
@@ -21,39 +20,6 @@ constexpr std::pair<DType, std::string_view> kDTypeNames[] = {
     {DType::Bool, "bool"},       {DType::UInt8, "uint8"},     {DType::Int32, "int32"},
     {DType::Int64, "int64"},     {DType::Float16, "float16"}, {DType::BFloat16, "bfloat16"},
     {DType::Float32, "float32"}, {DType::Float64, "float64"}, {DType::Complex64, "complex64"}};
-
-uint32_t extended(uint32_t checksum, const void* data, int64_t bytes) {
-  return crc32_gzip_refl(checksum, static_cast<const uint8_t*>(data), bytes);
-}
-
-// Passes bytes to or from a file, and keeps their count and CRC-32.
-class Tally : public std::streambuf {
- public:
-  explicit Tally(std::streambuf& file) : file_(&file) {}
-
-  int64_t bytes() const { return bytes_; }
-  uint32_t checksum() const { return checksum_; }
-  void restart_checksum() { checksum_ = 0; }
-
- protected:
-  std::streamsize xsputn(const char* data, std::streamsize count) override {
-    return add(data, file_->sputn(data, count));
-  }
-  std::streamsize xsgetn(char* data, std::streamsize count) override {
-    return add(data, file_->sgetn(data, count));
-  }
-
- private:
-  std::streamsize add(const char* data, std::streamsize count) {
-    checksum_ = extended(checksum_, data, count);
-    bytes_ += count;
-    return count;
-  }
-
-  std::streambuf* file_;
-  int64_t bytes_ = 0;
-  uint32_t checksum_ = 0;
-};
 
 void write_entry(Output& archive, const std::string& name, const Tensor& tensor) {
   check(name.size() <= kMaxNameBytes, "a tensor's name is longer than {} bytes", kMaxNameBytes);
@@ -151,7 +117,7 @@ class SummedStream : public FileStream {
 class SpoolArchive : public FlatArchive {
  public:
   explicit SpoolArchive(const std::filesystem::path& path) : FlatArchive(path) {
-    Tally tally(file_);
+    Tally tally(&file_);
     std::string magic(kSpoolMagic.size(), '\0');
     magic.resize(tally.sgetn(magic.data(), kSpoolMagic.size()));
     check(kSpoolMagic.starts_with(magic),
@@ -180,8 +146,8 @@ class SpoolArchive : public FlatArchive {
 
 }  // namespace
 
-void write_spool(const StateDict& state, AtomicFile& file) {
-  Tally tally(file);
+void write_spool(const StateDict& state, std::streambuf& file) {
+  Tally tally(&file);
   tally.sputn(kSpoolMagic.data(), kSpoolMagic.size());
   std::ostream stream(&tally);
   Output archive(stream, Output::Options::LittleEndian());

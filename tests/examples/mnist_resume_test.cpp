@@ -43,6 +43,17 @@ class Process {
     return false;
   }
 
+  // Whether it has a checkpoint's temporary file open. Linux shows one without a name as "#inode".
+  bool is_saving() const {
+    std::error_code gone;
+    fs::directory_iterator open("/proc/" + std::to_string(id_) + "/fd", gone);
+    for (; open != fs::directory_iterator(); open.increment(gone)) {
+      const std::string file = fs::read_symlink(*open, gone);
+      if (file.find("/checkpoints/#") != std::string::npos || file.ends_with(".tmp")) return true;
+    }
+    return false;
+  }
+
   // Returns the status that it ends with.
   int end_with(int signal) {
     kill(id_, signal);
@@ -55,15 +66,6 @@ class Process {
   pid_t id_ = 0;
   int status_ = 0;
 };
-
-// The temporary file of a save that is under way or was cut short; empty if there is none.
-fs::path unfinished_save(const fs::path& out) {
-  std::error_code absent;
-  for (const auto& file : fs::directory_iterator(out / "checkpoints", absent)) {
-    if (file.path().extension() == ".tmp") return file.path();
-  }
-  return {};
-}
 
 int64_t saved_step(const fs::path& out) {
   const fs::path file = RunPaths{out}.checkpoint;
@@ -84,16 +86,13 @@ TEST_CASE("after kills at any moment, --resume ends with the file of an unbroken
   int kills_in_a_save = 0;
   for (const int64_t step : {-1, 1, 4, 7, 9, 12, 15, 18, 19}) {
     const bool in_a_save = step % 2 != 0;
-    const fs::path stale = unfinished_save(out);
-    const auto is_the_moment = [&] {
-      if (saved_step(out) < step) return false;
-      const fs::path file = unfinished_save(out);
-      return in_a_save ? !file.empty() && file != stale : file.empty();
-    };
     Process process(place, flags);
+    const auto is_the_moment = [&] {
+      return saved_step(out) >= step && process.is_saving() == in_a_save;
+    };
     if (!process.freeze_when(is_the_moment)) break;
     CHECK(WIFSIGNALED(process.end_with(SIGKILL)));
-    kills_in_a_save += unfinished_save(out).empty() ? 0 : 1;
+    kills_in_a_save += in_a_save ? 1 : 0;
   }
   CHECK(kills_in_a_save > 0);
 
@@ -101,7 +100,7 @@ TEST_CASE("after kills at any moment, --resume ends with the file of an unbroken
     CHECK(last_line(place.run(flags)) == result);
     CHECK((read_file(out / "model.spool") == read_file(place.folder / "unbroken/model.spool")));
     CHECK(std::ranges::count(read_file(out / "metrics.csv"), '\n') == 3);
-    CHECK(unfinished_save(out).empty());
+    CHECK(std::distance(fs::directory_iterator(out / "checkpoints"), {}) == 1);
     fs::remove(out / "model.spool");
   }
 }

@@ -36,7 +36,8 @@ function(spool_fuzz_target name)
   add_custom_target(fuzz_${name} DEPENDS ${name}_fuzzer)
 endfunction()
 
-set(tensor_files io/save.cpp io/internal/archive.cpp io/internal/elements.cpp)
+set(tensor_files io/save.cpp io/internal/archive.cpp io/internal/elements.cpp
+  tests/fuzz/no_checksum.cpp)
 spool_fuzz_target(spool ${tensor_files} io/internal/spool_format.cpp)
 spool_fuzz_target(safetensors ${tensor_files} io/internal/safetensors_format.cpp)
 spool_fuzz_target(npy ${tensor_files} io/internal/npy_header.cpp io/internal/npy_format.cpp)

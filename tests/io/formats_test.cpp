@@ -254,8 +254,9 @@ TEST_CASE("what a format cannot hold is refused") {
   check_error([&] { io::save({{"a", x}, {"b", x}}, folder / "a.npy"); }, {"one tensor, not 2"});
   check_error([&] { io::save({{"__metadata__", x}}, folder / "a.safetensors"); }, {"reserves"});
   check_error([&] { io::save({{"\xff", x}}, folder / "a.safetensors"); }, {"UTF-8"});
-  check_error([&] { io::save({{"\xff", x}}, folder / "a.npz"); }, {"a.npz"});
-  check_error([&] { io::save({{std::string(1, '\0'), x}}, folder / "a.npz"); }, {"zero byte"});
+  check_error([&] { io::save({{"\xff", x}}, folder / "a.npz"); }, {"UTF-8"});
+  check_error([&] { io::save({{std::string(1, '\0'), x}}, folder / "a.npz"); },
+              {"control character"});
   check_error([&] { io::save(Operand("text"), folder / "a.npy"); }, {"strings"});
   CHECK(folder.entries() == 0);
   check_error([] { io::load_tensor(fixture("io/python/stored.npz")); }, {"it holds 16"});

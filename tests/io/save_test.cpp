@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -213,10 +214,10 @@ TEST_CASE("saving keeps a file's permissions and the links to it, and spares wha
   check_error([&] { io::load(folder / "pipe"); }, {"cannot load"});
 }
 
-TEST_CASE("a process that is killed while saving leaves the previous file whole") {
-  const TempFolder folder;
+TEST_CASE("a process that is killed while saving leaves the previous file whole, and no other") {
   const Tensor larger = ones({10'000});
   for (const char* name : kStateFiles) {
+    const TempFolder folder;
     io::save(zeros({2}), folder / name);
     const pid_t child = fork();
     if (child == 0) {
@@ -229,5 +230,9 @@ TEST_CASE("a process that is killed while saving leaves the previous file whole"
     waitpid(child, &status, 0);
     CHECK(WTERMSIG(status) == SIGKILL);
     check_values(io::load_tensor(folder / name), {0, 0});
+    const int nameless = open(folder.path().c_str(), O_TMPFILE | O_WRONLY, 0600);
+    if (nameless < 0) continue;  // Not on this file system.
+    close(nameless);
+    CHECK(folder.entries() == 1);
   }
 }
