@@ -19,7 +19,7 @@ concept Stateful = requires(T& object, const T& constant, const StateDict& state
 
 /// Options of reading a whole file.
 struct ReadOptions {
-  /// A .npz whose compressed arrays would take more memory is refused.
+  /// A .npz whose compressed arrays would take more memory is refused. The default is 8 GiB.
   int64_t max_inflated_bytes = int64_t{8} << 30;
 };
 
@@ -36,9 +36,15 @@ struct Skipped : nn::IncompatibleKeys {
 
 namespace detail {
 
+struct Loadable {
+  std::function<StateDict()> in_place_state;
+  std::function<void(const StateDict&)> load_state_dict;
+};
+
 void save_tensor(const Tensor& tensor, const std::filesystem::path& path);
-void load_with(const std::filesystem::path& path,
-               const std::function<void(const StateDict&)>& load_state_dict);
+StateDict load_prefixed(const std::filesystem::path& path, std::string_view prefix,
+                        const ReadOptions& options = {});
+void load_object(const Loadable& object, const std::filesystem::path& path);
 Skipped load_module(nn::Module& module, const std::filesystem::path& path,
                     const LoadOptions& options);
 
@@ -48,6 +54,22 @@ concept PlainModule =
     std::same_as<decltype(&T::load_state_dict), decltype(&nn::Module::load_state_dict)>;
 
 }  // namespace detail
+
+/// The tensors of `object` that load() fills straight from a file, by their names in its state: all
+/// of a module's, and of another type those that its method `in_place_state()` lists, if it has
+/// one. Its load_state_dict() is then given these in place of the file's, and must not go by their
+/// values. After that the method is asked again, so before it may list a stand-in for one still to
+/// be made.
+template <Stateful T>
+StateDict in_place_state(const T& object) {
+  if constexpr (detail::PlainModule<T>) {
+    return object.nn::Module::state_dict();
+  } else if constexpr (requires { object.in_place_state(); }) {
+    return object.in_place_state();
+  } else {
+    return {};
+  }
+}
 
 /// Writes `state`. Whatever happens, `path` holds the whole of either the old file or the new one,
 /// and on return the new one is on disk.
@@ -76,10 +98,12 @@ Tensor load_tensor(const std::filesystem::path& path, const ReadOptions& options
 template <Stateful T>
   requires(!detail::PlainModule<T>)
 void load(T& object, const std::filesystem::path& path) {
-  detail::load_with(path, [&](const StateDict& state) { object.load_state_dict(state); });
+  detail::load_object({[&] { return io::in_place_state(object); },
+                       [&](const StateDict& state) { object.load_state_dict(state); }},
+                      path);
 }
 
-/// The same for a module, which is filled straight from the file and can be loaded in part.
+/// The same for a module, which can also be loaded in part. Returns what that left out.
 template <detail::PlainModule T>
 Skipped load(T& module, const std::filesystem::path& path, const LoadOptions& options = {}) {
   return detail::load_module(module, path, options);

@@ -8,6 +8,13 @@
 #include <unordered_map>
 
 namespace spool::optim {
+namespace {
+
+std::string state_key(std::size_t slot, std::string_view name) {
+  return format_message("state.{}.{}", slot, name);
+}
+
+}  // namespace
 
 void Optimizer::add_group(const std::vector<Tensor>& parameters, double lr) {
   const int64_t group = group_count();
@@ -136,7 +143,7 @@ void Optimizer::add_state(std::vector<Slot>& slots, StateDict& state) const {
     prepare_state(slots[i], names);
     for (std::size_t k = 0; k < names.size(); ++k) {
       if (names[k].empty()) continue;
-      state.emplace(format_message("state.{}.{}", i, names[k]), slots[i].state[k]);
+      state.emplace(state_key(i, names[k]), slots[i].state[k]);
     }
   }
 }
@@ -148,11 +155,31 @@ StateDict Optimizer::state_dict() const {
   return state;
 }
 
+StateDict Optimizer::in_place_state() const {
+  StateDict state;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const auto& [parameter, group, steps, own] = slots_[i];
+    const StateNames names = state_names(group);
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      if (names[k].empty()) continue;
+      state[state_key(i, names[k])] =
+          own[k].defined() ? own[k] : nn::detail::stand_in(parameter.shape(), parameter.dtype());
+    }
+  }
+  return state;
+}
+
 void Optimizer::load_state_dict(const StateDict& state) {
   settings().load(state, [&] {
     StateDict targets = settings().values();
     std::vector<Slot> slots = slots_;
-    for (Slot& slot : slots) slot.state = {};
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      const StateNames names = state_names(slots[i].group);
+      for (std::size_t k = 0; k < names.size(); ++k) {
+        Tensor& own = slots[i].state[k];
+        if (!nn::detail::gives_back(state, state_key(i, names[k]), own)) own = Tensor();
+      }
+    }
     add_state(slots, targets);
     nn::detail::load(name_, targets, state);
     slots_ = std::move(slots);

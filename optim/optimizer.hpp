@@ -41,6 +41,8 @@ class Optimizer {
   /// Restores all that, from the same kind of optimizer on parameters of the same shapes.
   /// Otherwise throws, and changes nothing.
   virtual void load_state_dict(const StateDict& state);
+  /// The running state, which io::load() fills straight from a file: see io::in_place_state().
+  StateDict in_place_state() const;
 
  protected:
   /// The names of the tensors that are kept for each parameter. An empty one is not kept.

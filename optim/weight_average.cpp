@@ -71,6 +71,12 @@ Settings WeightAverage::settings() {
 
 StateDict WeightAverage::state_dict() const {
   StateDict state = const_cast<WeightAverage&>(*this).settings().values();
+  state.merge(in_place_state());
+  return state;
+}
+
+StateDict WeightAverage::in_place_state() const {
+  StateDict state;
   for (const Entry& entry : entries_) {
     if (entry.average.defined()) state.emplace("module." + entry.names[0], entry.average);
   }

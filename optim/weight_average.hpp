@@ -31,6 +31,8 @@ class WeightAverage {
   StateDict state_dict() const;
   /// Restores all that. Otherwise throws, and changes nothing.
   void load_state_dict(const StateDict& state);
+  /// The averages, which io::load() fills straight from a file: see io::in_place_state().
+  StateDict in_place_state() const;
 
  private:
   struct Entry {

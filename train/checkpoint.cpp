@@ -38,7 +38,7 @@ RunSettings saved_settings(const StateDict& state) {
 }  // namespace
 
 Checkpoint::Checkpoint(RunSettings settings) : settings_(std::move(settings)) {
-  add("random", Part{random_state, set_random_state});
+  add("random", Part{random_state, set_random_state, [] { return StateDict(); }});
 }
 
 Checkpoint& Checkpoint::add(const std::string& name, Part part) {
@@ -58,6 +58,12 @@ StateDict Checkpoint::state_dict() const {
     add_part(state, kSettings, {{name, tensor(std::vector<uint8_t>(text.begin(), text.end()))}});
   }
   for (const auto& [name, part] : parts_) add_part(state, name, part.get());
+  return state;
+}
+
+StateDict Checkpoint::in_place_state() const {
+  StateDict state;
+  for (const auto& [name, part] : parts_) add_part(state, name, part.in_place());
   return state;
 }
 
@@ -86,8 +92,9 @@ void Checkpoint::load_state_dict(const StateDict& state) {
   std::vector<std::pair<const Part*, StateDict>> undo;
   for (const auto& [name, part] : parts_) {
     try {
-      StateDict before = deep_copy(part.get());
-      part.set(part_of(state, name));
+      const StateDict given = part_of(state, name);
+      StateDict before = snapshot(part.get(), given);
+      part.set(given);
       undo.emplace_back(&part, std::move(before));
     } catch (const std::runtime_error& error) {
       for (const auto& [loaded, before] : undo) loaded->set(before);
@@ -97,7 +104,7 @@ void Checkpoint::load_state_dict(const StateDict& state) {
 }
 
 StateDict Checkpoint::read_part(const std::filesystem::path& path, std::string_view name) {
-  StateDict part = part_of(io::load(path), name);
+  StateDict part = part_of(io::detail::load_prefixed(path, std::string(name) + '.'), name);
   check(!part.empty(), "cannot load '{}': it has no part called '{}'", path.string(), name);
   return part;
 }

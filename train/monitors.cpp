@@ -45,7 +45,7 @@ BestModel::BestModel(nn::Module& model, optim::Mode mode)
 
 void BestModel::step(double score) {
   record_.step(score);
-  if (record_.improved()) copy_ = deep_copy(model_->state_dict());
+  if (record_.improved()) copy_ = snapshot(model_->state_dict());
 }
 
 void BestModel::restore() const {
@@ -60,11 +60,25 @@ StateDict BestModel::state_dict() const {
   return state;
 }
 
+StateDict BestModel::in_place_state() const {
+  StateDict copy = copy_;
+  for (const auto& [name, x] : model_->state_dict()) {
+    copy.emplace(name, nn::detail::stand_in(x.shape(), x.dtype()));
+  }
+  StateDict state;
+  add_part(state, "model", copy);
+  return state;
+}
+
 void BestModel::load_state_dict(const StateDict& state) {
   EarlyStopping record = record_;
   record.load_state_dict(part_of(state, "record"));
-  StateDict copy = record.best_step() > 0 ? deep_copy(model_->state_dict()) : StateDict();
-  nn::detail::load("BestModel", copy, part_of(state, "model"));
+  const StateDict given = part_of(state, "model");
+  StateDict copy;
+  if (record.best_step() > 0) {
+    copy = copy_.empty() ? snapshot(model_->state_dict()) : snapshot(copy_, given);
+  }
+  nn::detail::load("BestModel", copy, given);
   record_ = record;
   copy_ = std::move(copy);
 }

@@ -9,8 +9,8 @@ namespace spool {
 
 /// Options of EarlyStopping.
 struct EarlyStoppingOptions {
-  optim::Mode mode = optim::Mode::Min;
-  double min_delta = 0;  ///< An improvement beats the best score by more than this.
+  optim::Mode mode = optim::Mode::Min;  ///< Whether lower or higher scores are better.
+  double min_delta = 0;                 ///< An improvement beats the best score by more than this.
 };
 
 /// Says when a score has stopped improving.
@@ -23,13 +23,14 @@ class EarlyStopping {
   bool step(double score);
   /// Whether the latest score was an improvement.
   bool improved() const { return steps_ > 0 && best_step_ == steps_; }
-  /// The best score so far.
+  /// The best score so far; before the first, the worst infinity.
   double best() const { return best_; }
   /// Which call of step() brought it, counted from one; zero if none has.
   int64_t best_step() const { return best_step_; }
 
-  /// The state to save, and to restore.
+  /// The best score and the counts of steps, but not the patience or the options.
   StateDict state_dict() const;
+  /// Restores those. Otherwise throws, and changes nothing.
   void load_state_dict(const StateDict& state);
 
  private:
@@ -52,14 +53,17 @@ class BestModel {
   void step(double score);
   /// Puts the copy back into the model. Throws if there has been no score to go by.
   void restore() const;
-  /// The best score so far.
+  /// The score of the copy; before the first, the worst infinity.
   double best() const { return record_.best(); }
   /// Which call of step() brought it, counted from one; zero if none has.
   int64_t best_step() const { return record_.best_step(); }
 
-  /// The state to save, and to restore.
+  /// The best score, its step, and the copy, whose elements are shared.
   StateDict state_dict() const;
+  /// Restores those, and leaves the model alone. Otherwise throws, and changes nothing.
   void load_state_dict(const StateDict& state);
+  /// The copy, which io::load() fills straight from a file: see io::in_place_state().
+  StateDict in_place_state() const;
 
  private:
   nn::Module* model_;

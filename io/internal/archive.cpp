@@ -17,15 +17,18 @@ void read_from(Stream& stream, const Entry& entry, const Array& to) {
 
 }  // namespace
 
-StateDict Archive::read_all() {
+StateDict Archive::read_all(FunctionRef<bool(const std::string&)> wanted) {
   StateDict state;
+  StateDict originals;
   for (const auto& [name, entry] : index_) {
-    if (name != entry.name) continue;
-    const Array array = Array::empty(entry.shape, entry.encoding.dtype);
-    read(entry, array);
-    state.emplace(name, Tensor(array));
+    if (!wanted(name)) continue;
+    Tensor& tensor = originals[entry.name];
+    if (!tensor.defined()) {
+      tensor = Tensor(Array::empty(entry.shape, entry.encoding.dtype));
+      read(entry, tensor.array());
+    }
+    state.emplace(name, tensor);
   }
-  for (const auto& [name, entry] : index_) state.emplace(name, state.at(entry.name));
   return state;
 }
 

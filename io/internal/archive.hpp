@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <spool/autograd/state_dict.hpp>
+#include <spool/core/internal/function_ref.hpp>
 #include <spool/io/internal/elements.hpp>
 #include <string>
 
@@ -34,8 +35,8 @@ class Archive {
   /// How many bytes the tensors that are compressed take once loaded.
   virtual int64_t inflated_bytes() const { return 0; }
 
-  /// All the tensors, row-major.
-  StateDict read_all();
+  /// The tensors whose names are `wanted`, row-major. An alias shares its original's elements.
+  StateDict read_all(FunctionRef<bool(const std::string&)> wanted);
   /// Fills `to`, which has the entry's shape and any strides and dtype.
   void read(const Entry& entry, const Array& to);
   /// Throws if read() would, and keeps nothing.

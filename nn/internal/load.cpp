@@ -34,6 +34,18 @@ class Filled {
 
 }  // namespace
 
+bool gives_back(const StateDict& state, std::string_view name, const Tensor& own) {
+  const auto found = state.find(name);
+  if (found == state.end() || !found->second.defined() || !own.defined()) return false;
+  const Array& given = found->second.array();
+  return given.data() == own.array().data() && given.dtype() == own.dtype() &&
+         given.shape() == own.shape() && given.strides() == own.strides();
+}
+
+Tensor stand_in(const Shape& shape, DType dtype) {
+  return Tensor(kernels::full({}, 0, dtype).broadcast_to(shape));
+}
+
 Match match(std::string_view owner, const StateDict& targets, const StateDict& sources,
             const LoadOptions& options, Differ differ) {
   Match match;
@@ -73,6 +85,7 @@ Match match(std::string_view owner, const StateDict& targets, const StateDict& s
 IncompatibleKeys load(std::string_view owner, const StateDict& targets, const StateDict& sources,
                       const LoadOptions& options) {
   const auto differ = [&](const std::string& a, const std::string& b, DType dtype) {
+    if (gives_back(sources, a, sources.at(b))) return false;
     const Array& first = sources.at(a).array();
     const Strides strides = contiguous_strides(first.shape());
     return std::memcmp(kernels::with_layout(first, strides, dtype).data(),
@@ -88,6 +101,7 @@ IncompatibleKeys load(std::string_view owner, const StateDict& targets, const St
   std::vector<Transfer> transfers;
   transfers.reserve(names.size());
   for (const std::string& name : names) {
+    if (gives_back(sources, name, targets.at(name))) continue;
     transfers.push_back({targets.at(name).array(), sources.at(name).array()});
   }
   // A source may be one of the targets, as when a module gets its own state under other names.

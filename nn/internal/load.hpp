@@ -10,6 +10,12 @@ namespace spool::nn::detail {
 IncompatibleKeys load(std::string_view owner, const StateDict& targets, const StateDict& sources,
                       const LoadOptions& options = {});
 
+/// Whether `state` has the very elements of `own` under `name`, so that loading them does nothing.
+bool gives_back(const StateDict& state, std::string_view name, const Tensor& own);
+
+/// Zeros that take no memory, for a tensor that a load has yet to allocate.
+Tensor stand_in(const Shape& shape, DType dtype);
+
 /// What a load leaves out, and what it copies: a tied tensor under only one of its names.
 struct Match {
   IncompatibleKeys keys;

@@ -25,8 +25,8 @@ nn::Sequential tied(int64_t width = 2) {
   return model;
 }
 
-StateDict snapshot(const nn::Module& model) {
-  StateDict state = model.state_dict();
+StateDict snapshot(const auto& object) {
+  StateDict state = object.state_dict();
   for (auto& [name, value] : state) value = clone(value);
   return state;
 }
@@ -200,5 +200,36 @@ TEST_CASE("loading an optimizer's file twice is the same as once, options includ
       io::load(adam, path);
       check_same(adam.state_dict(), saved.state_dict());
     }
+  });
+}
+
+TEST_CASE("an optimizer loads without a second copy, and a damaged file leaves it as it was") {
+  for_each_format([](const auto& path) {
+    nn::Linear model(1200, 1200, {.bias = false});
+    const auto step = [&](optim::Adam& adam) {
+      sum(model(randn({1, 1200}))).backward();
+      adam.step();
+      adam.zero_grad();
+    };
+    optim::Adam saved(model.parameters());
+    step(saved);
+    io::save(saved, path);
+    optim::Adam adam(model.parameters());
+    const int64_t moments = 2 * model.weight.numel() * 4;
+    CHECK(peak_growth([&] { io::load(adam, path); }) <= moments + (1 << 20));
+    check_same(adam.state_dict(), saved.state_dict());
+    step(adam);
+    CHECK(peak_growth([&] { io::load(adam, path); }) <= 1 << 20);
+    check_same(adam.state_dict(), saved.state_dict());
+
+    if (path.extension() == ".safetensors") return;
+    step(adam);
+    io::save(adam, path);
+    std::string bytes = read_file(path);
+    bytes[bytes.size() * 3 / 4] ^= 1;
+    write_file(path, bytes);
+    const StateDict before = snapshot(saved);
+    check_error([&] { io::load(saved, path); }, {"fails its checksum"});
+    check_same(saved.state_dict(), before);
   });
 }

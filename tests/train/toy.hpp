@@ -43,8 +43,8 @@ inline bool identical(const StateDict& a, const StateDict& b) {
   });
 }
 
-inline StateDict copy_of(const nn::Module& model) {
-  StateDict state = model.state_dict();
+StateDict copy_of(const io::Stateful auto& object) {
+  StateDict state = object.state_dict();
   for (auto& [name, value] : state) value = clone(detach(value));
   return state;
 }

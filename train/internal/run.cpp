@@ -91,7 +91,10 @@ void Run::require_finite(std::string_view what, double value, int64_t at_step) c
 void Run::require_finite_weights() const {
   const NoGrad unrecorded;
   for (const auto& [name, value] : model.named_parameters()) {
-    if (value.numel() > 0) require_finite(name, max(abs(value)).item<double>(), step);
+    if (value.numel() == 0) continue;
+    const Tensor reals = is_floating(value.dtype()) ? value : abs(value);
+    for (const Tensor& end : {min(reals), max(reals)})
+      require_finite(name, end.item<double>(), step);
   }
   for (const auto& [name, value] : model.named_buffers()) {
     if (is_floating(value.dtype()) && any(isnan(value)).item<bool>()) {

@@ -1,3 +1,4 @@
+#include <spool/nn/internal/load.hpp>
 #include <spool/ops/create.hpp>
 #include <spool/train/internal/states.hpp>
 
@@ -17,8 +18,10 @@ StateDict part_of(const StateDict& whole, std::string_view name) {
   return part;
 }
 
-StateDict deep_copy(StateDict state) {
-  for (auto& [name, value] : state) value = clone(detach(value));
+StateDict snapshot(StateDict state, const StateDict& next) {
+  for (auto& [name, value] : state) {
+    if (!nn::detail::gives_back(next, name, value)) value = clone(detach(value));
+  }
   return state;
 }
 

@@ -11,7 +11,7 @@ void add_part(StateDict& whole, std::string_view name, const StateDict& part);
 /// What add_part() added under `name`; empty if nothing.
 StateDict part_of(const StateDict& whole, std::string_view name);
 
-/// A state that shares no elements with the given one.
-StateDict deep_copy(StateDict state);
+/// A copy of `state` that loading `next` leaves as it is. It shares what `next` only gives back.
+StateDict snapshot(StateDict state, const StateDict& next = {});
 
 }  // namespace spool
