@@ -64,9 +64,11 @@ Tensor all_reduce(const Tensor& x, ReduceOp op) {
   meet(format_message("wants the {} of a {} {}",
                       std::array{"sum", "minimum", "maximum"}[static_cast<int>(op)], x.dtype(),
                       x.shape()));
-  const Array total = Array::empty(x.shape(), kernels::compute_type(x.dtype()));
-  transport().start_reduce(Lane::Calls, total,
-                           kernels::with_layout(x.array(), total.strides(), total.dtype()), op);
+  const Array total =
+      transport().start_reduce(Lane::Calls,
+                               kernels::with_layout(x.array(), contiguous_strides(x.shape()),
+                                                    kernels::compute_type(x.dtype())),
+                               op);
   wait_for(Lane::Calls);
   return Tensor(kernels::with_dtype(total, x.dtype()));
 }

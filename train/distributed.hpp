@@ -16,7 +16,7 @@ void init();
 
 /// Which rank this is, counted from zero.
 int rank();
-/// How many ranks there are.
+/// How many ranks there are: 1 before init(), or without a launcher.
 int world_size();
 
 /// Makes `loader` serve this rank's share of each batch, in rank 0's order. Throws unless all

@@ -1,7 +1,8 @@
 """Time one and two ranks of one thread, in Spool and in PyTorch's DistributedDataParallel on Gloo.
 
 Efficiency is the throughput of two ranks over twice that of one: with the workload's batch on each
-rank, and with it split between them. One rank is a plain loop in a plain process.
+rank, and with it split between them. One rank is a plain loop in a plain process. "Apart" is the
+slower of two such processes that run at once and exchange nothing: what the machine allows.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 import torch.nn.functional as F
@@ -64,25 +66,33 @@ def milliseconds(who: str, program: str, name: str, ranks: int, rows: int, steps
         return float(subprocess.check_output(launcher + command, env=environment))
 
 
+def milliseconds_apart(program: str, name: str, rows: int, steps: int) -> float:
+    with ThreadPoolExecutor() as pool:
+        return max(pool.map(lambda _: milliseconds("Spool", program, name, 1, rows, steps), range(2)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run scaling", description=__doc__)
     parser.add_argument("spool_scaling", help=argparse.SUPPRESS)
     parser.add_argument("workloads", nargs="*", default=["cnn", "resnet20"])
     parser.add_argument("--rounds", type=int, default=3, help="the median of these is shown")
-    parser.add_argument("--seconds", type=float, default=1.0, help="of Spool's steps per timing")
+    parser.add_argument("--seconds", type=float, default=0.6, help="of Spool's steps per timing")
     args = parser.parse_args()
 
     print(f"{'':18}{'1 rank ms':>12}{'2, each':>12}{'efficiency':>12}{'2, split':>12}{'efficiency':>12}")
     for name in args.workloads:
         batch = WORKLOADS[name].shape[0]
         rough = milliseconds("Spool", args.spool_scaling, name, 1, batch, 3)
-        steps = {"Spool": max(6, round(args.seconds * 1e3 / rough))}
-        steps["PyTorch"] = steps["Spool"] // 2
+        count = max(12, round(args.seconds * 1e3 / rough))
+        steps = {"PyTorch": count // 2, "Spool": count}
         times: dict[str, list[list[float]]] = defaultdict(list)
         for _ in range(args.rounds):
             for who, count in steps.items():
                 times[who].append([milliseconds(who, args.spool_scaling, name, ranks, rows, count)
                                    for ranks, rows in ((1, batch), (2, batch), (2, batch // 2))])
+            times["apart"].append([times["Spool"][-1][0]] + [
+                milliseconds_apart(args.spool_scaling, name, rows, steps["Spool"])
+                for rows in (batch, batch // 2)])
         for who, rounds in times.items():
             one, each, split = (statistics.median(column) for column in zip(*rounds, strict=True))
             print(f"{name:10}{who:8}{one:12.2f}{each:12.2f}{one / each:12.0%}"

@@ -9,17 +9,13 @@
 using namespace spool;
 using namespace spool::test;
 
-namespace {
-
-Job run_on(int ranks, const std::string& flags) {
-  return Job(mpirun(ranks) + "'" SPOOL_RANKS "' " + flags);
-}
-
-}  // namespace
-
 TEST_CASE("2, 3 and 4 ranks agree with each other and with one process") {
-  for (const int ranks : {2, 3, 4}) {
-    const Job job = run_on(ranks, "--test-suite=agreeing");
+  // Without shared windows, gradients go through MPI as they do between hosts.
+  const std::string messages_only = "--mca osc ^sm ";
+  for (const std::string& launch :
+       {mpirun(2), mpirun(3), mpirun(4), mpirun(2) + messages_only, mpirun(4) + messages_only}) {
+    const Job job(launch + "'" SPOOL_RANKS "' --test-suite=agreeing");
+    INFO(launch);
     INFO(job.output);
     CHECK(job.succeeded);
     CHECK(job.says("SUCCESS"));
@@ -35,7 +31,7 @@ TEST_CASE("a rank that fails ends the job with a message") {
       {"exception while the others compute", "rank 1 ends the job"},
       {"swallowed exception in backward", "no gradient has changed"}};
   for (const auto& [name, message] : cases) {
-    const Job job = run_on(3, "'--test-case=" + name + "'");
+    const Job job(mpirun(3) + "'" SPOOL_RANKS "' '--test-case=" + name + "'");
     INFO(job.output);
     CHECK(!job.succeeded);
     CHECK(job.says(message));

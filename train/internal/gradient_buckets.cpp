@@ -23,7 +23,7 @@ Strides gradient_strides(const Array& parameter) {
 }  // namespace
 
 GradientBuckets::GradientBuckets(const std::vector<Tensor>& parameters)
-    : used_(kernels::full({std::ssize(parameters)}, 0, DType::Float32)) {
+    : users_(kernels::full({std::ssize(parameters)}, 0, DType::Float32)) {
   const int64_t capacity = capacity_for(parameters);
   for (const Tensor& each : std::views::reverse(parameters)) {
     const DType dtype = kernels::compute_type(each.dtype());
@@ -83,16 +83,15 @@ Array GradientBuckets::pack(const Bucket& bucket) const {
 void GradientBuckets::advance() {
   for (; sent_ < buckets_.size() && buckets_[sent_].awaited == 0; ++sent_) {
     Bucket& bucket = buckets_[sent_];
-    bucket.sum = Array::empty({bucket.elements}, bucket.dtype);
-    transport().start_reduce(Lane::Gradients, bucket.sum, pack(bucket), ReduceOp::Sum);
+    Array packed = pack(bucket);
     for (std::size_t i = bucket.first; i < bucket.last; ++i) {
       const bool is_used = slots_[i].grad.defined() || slots_[i].parameter.grad().defined();
-      used_.data<float>()[i] = is_used ? 1 : 0;
+      users_.data<float>()[i] = is_used ? 1 : 0;
       slots_[i].grad = Tensor();
     }
+    bucket.sum = transport().start_reduce(Lane::Gradients, std::move(packed), ReduceOp::Sum);
     if (sent_ + 1 < buckets_.size()) continue;
-    any_used_ = Array::empty_like(used_);
-    transport().start_reduce(Lane::Gradients, any_used_, used_, ReduceOp::Max);
+    users_ = transport().start_reduce(Lane::Gradients, std::move(users_), ReduceOp::Sum);
   }
   transport().poll(Lane::Gradients);
 }
@@ -100,7 +99,7 @@ void GradientBuckets::advance() {
 void GradientBuckets::deliver() {
   wait_for(Lane::Gradients);
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (any_used_.data<float>()[i] == 0) continue;  // So optimizers skip it, as in one process.
+    if (users_.data<float>()[i] == 0) continue;  // So optimizers skip it, as in one process.
     const Slot& slot = slots_[i];
     const Array sum = place_of(slot, buckets_[slot.bucket].sum);
     Tensor& grad = Leaf::at(slot.parameter.impl().edge)->grad;

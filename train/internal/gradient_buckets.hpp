@@ -46,8 +46,7 @@ class GradientBuckets {
   std::vector<Bucket> buckets_;
   std::unordered_map<const Function*, std::size_t> slot_of_;
   std::size_t sent_ = 0;
-  Array used_;      // By slot: whether it has a gradient here.
-  Array any_used_;  // And whether anywhere.
+  Array users_;  // By slot: whether it has a gradient here, and once sent, on how many ranks.
 };
 
 }  // namespace spool::distributed

@@ -97,10 +97,11 @@ void fall_out_of_step() { out_of_step = true; }
 // MPI's own waits spin. Here a wait that goes on sleeps for a small part of its length so far.
 void wait_for(Lane lane) {
   if (world_size() == 1) return;
-  const Clock::time_point start = Clock::now();
+  Clock::time_point start = Clock::now();
   const Clock::duration patience = joined->shares_a_core ? 100us : 20ms;
-  while (!joined->poll(lane)) {
+  for (Progress progress{}; (progress = joined->poll(lane)) != Progress::Done;) {
     const Clock::time_point now = Clock::now();
+    if (progress == Progress::Moving) start = now;
     check(!deadline || now < *deadline, "the other ranks did not come");
     if (now - start < patience) {
       std::this_thread::yield();

@@ -156,4 +156,13 @@ TEST_CASE("ranks draw their own dropout masks, and the same numbers afterwards")
   check_same_everywhere(rand({5}));
 }
 
+TEST_CASE("a gradient that two parameters share is summed once for each") {
+  nn::Sequential pair{nn::Linear(200, 200, {.bias = false}), nn::Linear(200, 200, {.bias = false})};
+  DataParallel parallel(pair);
+  const Tensors both = pair.parameters();
+  parallel.backward(sum((both[0] + both[1]) * (ones({200, 200}) * (rank() + 1))), 1);
+  for (const Tensor& each : both)
+    check_close(each.grad(), ones({200, 200}) * (world_size() + 1) / 2);
+}
+
 TEST_SUITE_END();

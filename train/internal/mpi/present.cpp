@@ -9,6 +9,7 @@
 #include <mutex>
 #include <spool/core/internal/check.hpp>
 #include <spool/train/internal/cores.hpp>
+#include <spool/train/internal/host_sums.hpp>
 #include <spool/train/internal/ranks.hpp>
 #include <thread>
 
@@ -53,22 +54,31 @@ class Mpi final : public Transport {
     const Share share = share_of(host, index);
     take(share);
     shares_a_core = share.is_crowded;
+    if (size > 1 && std::ssize(host) == size) share_memory();
     // Within a host, sending is copying, and would only take time from the kernels.
     if (std::ssize(host) < size && threading >= MPI_THREAD_SERIALIZED) {
       poller_ = std::jthread([this](const std::stop_token& stop) { keep_gradients_moving(stop); });
     }
   }
 
-  void start_reduce(Lane lane, const Array& to, const Array& from, ReduceOp op) override {
+  Array start_reduce(Lane lane, Array own, ReduceOp op) override {
     const std::scoped_lock lock(mutex_);
+    const bool on_host = host_sums_ && lane == Lane::Gradients && op == ReduceOp::Sum;
+    // Open MPI's ring cannot work in place.
+    Array to = on_host && own.is_held_only_by(1) ? own : Array::empty_like(own);
+    if (on_host) {
+      host_sums_->start(to, own);
+      return to;
+    }
     MPI_Op combine = op == ReduceOp::Sum ? MPI_SUM : op == ReduceOp::Min ? MPI_MIN : MPI_MAX;
     for (int64_t done = 0; done < to.numel(); done += kMostAtOnce) {
       const int64_t offset = done * size_of(to.dtype());
-      MPI_Iallreduce(from.data() + offset, to.data() + offset,
+      MPI_Iallreduce(own.data() + offset, to.data() + offset,
                      std::min(kMostAtOnce, to.numel() - done), type_of(to.dtype()), combine,
-                     queue(lane).communicator, queue(lane).add(to, from));
+                     queue(lane).communicator, queue(lane).add(to, own));
     }
     if (lane == Lane::Gradients) has_gradients_.notify_one();
+    return to;
   }
 
   void start_broadcast(Lane lane, const Array& array, int root) override {
@@ -86,18 +96,22 @@ class Mpi final : public Transport {
                    queue(lane).communicator, queue(lane).add(rows));
   }
 
-  bool poll(Lane lane) override {
+  Progress poll(Lane lane) override {
     const std::scoped_lock lock(mutex_);
+    const Progress unfinished =
+        host_sums_ && host_sums_->advance() ? Progress::Moving : Progress::Waiting;
     for (auto& running = queue(lane).running; !running.empty(); running.pop_front()) {
       int done = 0;
       MPI_Test(&running.front().request, &done, MPI_STATUS_IGNORE);
-      if (done == 0) return false;
+      if (done == 0) return unfinished;
     }
-    return true;
+    const bool is_summing = lane == Lane::Gradients && host_sums_ && !host_sums_->is_done();
+    return is_summing ? unfinished : Progress::Done;
   }
 
   void close() override {
     poller_ = {};
+    if (host_sums_) MPI_Win_free(&window_);
     MPI_Finalize();
   }
   void abort(int status) override {
@@ -120,6 +134,28 @@ class Mpi final : public Transport {
 
   Queue& queue(Lane lane) { return queues_[static_cast<int>(lane)]; }
 
+  // Where MPI is set up without shared windows, gradients go the way of everything else.
+  void share_memory() {
+    using Mailbox = HostSums::Mailbox;
+    std::size_t room = sizeof(Mailbox) * size + alignof(Mailbox);
+    void* memory = nullptr;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    int error = MPI_Win_allocate_shared(rank == 0 ? room : 0, 1, MPI_INFO_NULL, MPI_COMM_WORLD,
+                                        static_cast<void*>(&memory), &window_);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_BOR, MPI_COMM_WORLD);
+    if (error != MPI_SUCCESS) return;
+
+    MPI_Aint bytes = 0;
+    int unit = 0;
+    MPI_Win_shared_query(window_, 0, &bytes, &unit, static_cast<void*>(&memory));
+    auto* mailboxes =
+        static_cast<Mailbox*>(std::align(alignof(Mailbox), sizeof(Mailbox) * size, memory, room));
+    new (mailboxes + rank) Mailbox;
+    MPI_Barrier(MPI_COMM_WORLD);
+    host_sums_.emplace(std::span(mailboxes, size), rank);
+  }
+
   // MPI moves a message on only while it is called, and one fused op can be most of a backward.
   void keep_gradients_moving(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
@@ -131,6 +167,8 @@ class Mpi final : public Transport {
     }
   }
 
+  MPI_Win window_ = MPI_WIN_NULL;
+  std::optional<HostSums> host_sums_;  // If all ranks are on one host.
   std::array<Queue, 2> queues_;
   std::mutex mutex_;  // For those, and for MPI.
   std::condition_variable_any has_gradients_;
