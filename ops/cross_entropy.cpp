@@ -1,14 +1,18 @@
+#include <cmath>
 #include <span>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/cross_entropy.hpp>
 #include <spool/kernels/reduce.hpp>
 #include <spool/kernels/softmax.hpp>
+#include <spool/ops/internal/class_weight.hpp>
 #include <spool/ops/internal/loss_support.hpp>
 
 namespace spool {
 namespace {
 
 enum class Scores : std::uint8_t { Logits, LogProbs };
+
+thread_local std::optional<double> class_weight;
 
 int64_t class_axis(const Tensor& scores) { return scores.dim() > 1 ? 1 : 0; }
 
@@ -33,7 +37,10 @@ struct ClassLoss final : Function {
     const double total_weight = in[2].dtype() == DType::Float32
                                     ? weigh_targets<float>(in[1], in[2])
                                     : weigh_targets<double>(in[1], in[2]);
-    if (reduction == Reduction::Mean) scale = 1 / total_weight;
+    if (reduction == Reduction::Mean) {
+      scale = 1 / total_weight;
+      class_weight = class_weight.value_or(0) + total_weight;
+    }
     Array log_probs = kernels::contiguous(in[0].array());
     save(in[1]);
     save(in[2]);
@@ -55,9 +62,11 @@ struct ClassLoss final : Function {
   Tensors backward(const Tensors& grads) override {
     const Tensor weights = saved(1);
     if (!is_grad_enabled()) {
+      // A mean of no weight is NaN, but passes on zeros if it counts for nothing.
+      const double factor = std::isinf(scale) && grads[0].item<double>() == 0 ? 0 : scale;
       const Array log_probs = from_logits ? saved(3).array() : Array();
-      return {Tensor(kernels::class_losses_backward(log_probs, labels(saved(0), weights),
-                                                    kernels::contiguous(grads[0].array()), scale))};
+      return {Tensor(kernels::class_losses_backward(
+          log_probs, labels(saved(0), weights), kernels::contiguous(grads[0].array()), factor))};
     }
     const Tensor targets = unsqueeze(saved(0), -1);
     const Tensor certain = cast(targets == arange(weights.numel()), weights.dtype());
@@ -152,6 +161,8 @@ Tensor soft_cross_entropy(const Tensor& logits, const Tensor& target,
 }
 
 }  // namespace
+
+std::optional<double> detail::take_class_weight() { return std::exchange(class_weight, {}); }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& target,
                      const CrossEntropyOptions& options) {

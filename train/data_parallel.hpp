@@ -21,11 +21,13 @@ class DataParallel {
   explicit DataParallel(nn::Module& model, DataParallelOptions options = {});
   DataParallel(const DataParallel&) = delete;
   DataParallel& operator=(const DataParallel&) = delete;
+  /// Gives all ranks one stream of random numbers again, and stops sharing batch norm.
   ~DataParallel();
 
-  /// Takes the place of `loss.backward()`, where `loss` is the mean over this rank's `samples`.
-  /// Every rank gets the gradients of the mean over all ranks' samples, and rank 0's buffers. That
-  /// mean is returned. A rank without samples calls this too, and its loss may be undefined.
+  /// Takes the place of `loss.backward()`, where `loss` is the mean over this rank's `samples`:
+  /// their number, or the sum of their class weights. Every rank gets the gradients of the mean
+  /// over all ranks' samples, and rank 0's buffers. That mean is returned. A rank without samples
+  /// calls this too, and its loss may be undefined.
   double backward(const Tensor& loss, double samples);
 
   /// The same, except that the gradients stay on this rank until the next backward().

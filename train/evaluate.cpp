@@ -3,7 +3,7 @@
 #include <spool/core/internal/check.hpp>
 #include <spool/ops/ops.hpp>
 #include <spool/train/evaluate.hpp>
-#include <spool/train/internal/tally.hpp>
+#include <spool/train/internal/accumulation.hpp>
 
 namespace spool {
 namespace {
@@ -83,8 +83,8 @@ Evaluation evaluate(nn::Module& model, const StepFunction& step, data::DataLoade
   for (const data::Batch& batch : loader) {
     const int64_t samples = batch.input.size(0);
     if (samples == 0) continue;
-    const auto [loss, output] = step(batch);
-    result.metrics.add_loss(loss.item<double>(), detail::loss_terms(output, batch, options));
+    const auto [loss, output, weight] = detail::weighed_step(step, batch, options);
+    result.metrics.add_loss(loss.item<double>(), *weight);
     if (!Metrics::can_score(options.task, output, batch.target)) continue;
     result.metrics.add(output, batch.target);
 

@@ -7,7 +7,7 @@ namespace spool {
 
 /// What a model said about one sample.
 struct Prediction {
-  Tensor input;
+  Tensor input;           ///< A copy, without the batch axis.
   double target = 0;      ///< The label, or the true value.
   double predicted = 0;   ///< The class with the highest score, or the estimate.
   double confidence = 0;  ///< The softmax of that score; zero in regression.
@@ -16,10 +16,10 @@ struct Prediction {
 
 /// How a model did on a dataset.
 struct Evaluation {
-  static constexpr std::size_t kMistakes = 24;
-  static constexpr int64_t kEstimates = 1000;
+  static constexpr std::size_t kMistakes = 24;  ///< The most `mistakes` that are kept.
+  static constexpr int64_t kEstimates = 1000;   ///< And the most `estimates`.
 
-  Metrics metrics;
+  Metrics metrics;  ///< Of all batches, with the loss.
   /// Up to 24 wrong predictions, the worst first, if each sample has one target.
   std::vector<Prediction> mistakes = {};
   /// In regression, up to 1,000 predictions from all over the dataset, without their inputs.

@@ -31,10 +31,10 @@ void Metrics::add(const Tensor& output, const Tensor& target) {
   classifies ? add_classes(output, target) : add_estimates(output, target);
 }
 
-void Metrics::add_loss(double loss, int64_t samples) {
-  if (samples == 0) return;  // The mean of nothing is NaN.
-  sums_[kSamples] += samples;
-  sums_[kLoss] += loss * samples;
+void Metrics::add_loss(double loss, double weight) {
+  if (weight == 0) return;  // The mean of nothing is NaN.
+  sums_[kWeight] += weight;
+  sums_[kLoss] += loss * weight;
 }
 
 void Metrics::set_classes(int64_t classes) {
@@ -77,7 +77,7 @@ void Metrics::add_estimates(const Tensor& output, const Tensor& target) {
 
 Scores Metrics::scores() const {
   Scores scores;
-  if (sums_[kSamples] > 0) scores["loss"] = sums_[kLoss] / sums_[kSamples];
+  if (sums_[kWeight] > 0) scores["loss"] = sums_[kLoss] / sums_[kWeight];
   if (const int64_t labels = confusion_.support(); labels > 0) {
     scores["accuracy"] = confusion_.accuracy();
     scores["precision"] = confusion_.precision();

@@ -14,14 +14,15 @@ enum class Task : std::uint8_t {
 
 /// Options of Metrics.
 struct MetricOptions {
-  Task task = Task::Classification;
-  int64_t top_k = 5;            ///< A label among this many highest scores counts as top-k.
-  int64_t ignore_index = -100;  ///< Labels with this value are not counted.
+  Task task = Task::Classification;  ///< Chooses the scores, and the shapes that add() takes.
+  int64_t top_k = 5;                 ///< A label among this many highest scores counts as top-k.
+  int64_t ignore_index = -100;       ///< Labels with this value are not counted.
 };
 
 /// Scores a model over many batches, whatever their sizes.
 class Metrics {
  public:
+  /// Starts with nothing counted. The first batch tells the number of classes.
   explicit Metrics(const MetricOptions& options = {});
 
   /// Whether an `output` and a `target` have the shapes and dtypes that `task` calls for.
@@ -29,8 +30,8 @@ class Metrics {
 
   /// Counts a batch. Throws, counting nothing, unless can_score() and all labels are classes.
   void add(const Tensor& output, const Tensor& target);
-  /// Counts a batch of `samples` whose mean loss was `loss`.
-  void add_loss(double loss, int64_t samples);
+  /// Counts a batch's `loss`, a mean over `weight`: its samples, or their class weights' sum.
+  void add_loss(double loss, double weight);
 
   /// Those of these that the batches so far allow: "loss"; "accuracy", "top5_accuracy" if there are
   /// more than 5 classes, and the macro averages "precision", "recall" and "f1"; "mae", "rmse", and
@@ -48,7 +49,7 @@ class Metrics {
 
  private:
   enum Sum : std::uint8_t {
-    kSamples,
+    kWeight,
     kLoss,
     kInTopK,
     kErrors,

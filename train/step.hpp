@@ -3,6 +3,7 @@
 // How a batch becomes a loss.
 
 #include <functional>
+#include <optional>
 #include <spool/data/dataset.hpp>
 #include <spool/nn/module.hpp>
 #include <spool/train/metrics.hpp>
@@ -13,6 +14,9 @@ namespace spool {
 struct StepResult {
   Tensor loss;         ///< The mean over the batch.
   Tensor output = {};  ///< Scored against the batch's target, if Metrics::can_score() them.
+  /// What `loss` is a mean over, by which batches and ranks are combined. By default that is what
+  /// cross_entropy() or nll_loss() divided by; without them, the labels that count, or the samples.
+  std::optional<double> weight = {};
 };
 
 /// Runs a model on a batch, in training and in validation. It does not call backward().
@@ -22,6 +26,7 @@ using StepFunction = std::function<StepResult(const data::Batch&)>;
 class LossFunction : public std::function<Tensor(const Tensor&, const Tensor&)> {
  public:
   using function::function;
+  /// Calls `loss` with its default options.
   template <class Options>
   LossFunction(Tensor (*loss)(const Tensor&, const Tensor&, const Options&))
       : function([loss](const Tensor& x, const Tensor& target) { return loss(x, target, {}); }) {}

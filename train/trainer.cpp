@@ -3,6 +3,7 @@
 #include <spool/ops/binary.hpp>
 #include <spool/optim/clip.hpp>
 #include <spool/train/distributed_scores.hpp>
+#include <spool/train/internal/accumulation.hpp>
 #include <spool/train/internal/outputs.hpp>
 #include <spool/train/internal/run.hpp>
 #include <spool/train/internal/setup.hpp>
@@ -21,17 +22,20 @@ MetricOptions metric_options(const TrainerOptions& options) {
 }
 
 // Computes the gradient of the mean loss over all samples of `batches`.
-Tally backward(const StepFunction& step, std::span<const data::Batch> batches,
-               const TrainerOptions& options) {
-  double samples = 0;
-  for (const data::Batch& batch : batches) samples += batch.input.size(0);
+Tally backward(const StepFunction& step, std::span<const data::Batch> batches, const Run& run) {
+  const MetricOptions options = metric_options(run.options);
+  detail::Accumulation accumulation(std::ssize(batches));
   Tally tally;
+  double loss = 0;
   for (const data::Batch& batch : batches) {
-    const StepResult result = step(batch);
-    const double share = batch.input.size(0) / samples;
-    (share == 1 ? result.loss : result.loss * share).backward();
-    tally += Tally::of(result, batch, metric_options(options));
+    const StepResult result = detail::weighed_step(step, batch, options);
+    if (const double share = accumulation.share_of(*result.weight); share > 0) {
+      (share == 1 ? result.loss : result.loss * share).backward();
+      loss += share * result.loss.item<double>();
+    }
+    tally += Tally::of(result.output, batch, options);
   }
+  tally.loss_sum = accumulation.finish(run.optimizer, loss) * tally.samples;
   return tally;
 }
 
@@ -142,7 +146,7 @@ void Trainer::take_step(Run& run, std::span<const data::Batch> batches) {
   optimizer_->step([&] {
     optimizer_->zero_grad();
     const Tally tally = run.team ? run.team->backward(step_, batches, metric_options(options_))
-                                 : backward(step_, batches, options_);
+                                 : backward(step_, batches, run);
     if (!first) {
       first = tally;
       run.require_finite("the loss", tally.loss(), run.step + 1);

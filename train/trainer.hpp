@@ -23,15 +23,15 @@ struct Interrupted : Error {
 
 /// Options of Trainer.
 struct TrainerOptions {
-  int64_t epochs = 1;
-  Task task = Task::Classification;
-  LossFunction loss = {};       ///< By default cross_entropy, or mse_loss for regression.
-  int64_t top_k = 5;            ///< As in MetricOptions.
-  int64_t ignore_index = -100;  ///< As in MetricOptions. The default loss ignores it too.
+  int64_t epochs = 1;                ///< In all, those before a resume included.
+  Task task = Task::Classification;  ///< Chooses the default loss and the scores.
+  LossFunction loss = {};            ///< By default cross_entropy, or mse_loss for regression.
+  int64_t top_k = 5;                 ///< As in MetricOptions.
+  int64_t ignore_index = -100;       ///< As in MetricOptions. The default loss ignores it too.
 
   int64_t accumulate = 1;  ///< Batches per step. An epoch's last step takes those that are left.
-  std::optional<double> clip_grad_norm = {};
-  std::optional<double> clip_grad_value = {};
+  std::optional<double> clip_grad_norm = {};   ///< The limit on all gradients' joint 2-norm.
+  std::optional<double> clip_grad_value = {};  ///< On each element, applied before that.
   bool sync_batch_norm = false;  ///< On several ranks; as in distributed::DataParallelOptions.
   optim::LRScheduler* step_schedule = nullptr;   ///< Stepped after each step of the optimizer.
   optim::LRScheduler* epoch_schedule = nullptr;  ///< After each epoch; a plateau gets `monitor`.
@@ -60,7 +60,7 @@ struct TrainerOptions {
 struct StepInfo {
   int64_t epoch;  ///< Counted from one.
   int64_t step;   ///< The steps of the run so far, this one included.
-  double loss;
+  double loss;    ///< The mean over the step's batches and all ranks, before the update.
 };
 
 /// Fits a model: the training loop, with validation, schedules, checkpoints and logs. All that it

@@ -63,6 +63,40 @@ TEST_CASE("accumulated batches give the step of one large batch, also when they 
   for (const auto& [name, value] : trained(16, 4)) check_close(value, large.at(name));
 }
 
+TEST_CASE("class weights, ignored labels and a step's own weight do not depend on the batching") {
+  const Tensor weight = tensor({0.F, 0.3F, 1.F, 7.F});
+  const auto loss_of = [&](int kind, const Tensor& scores, const Tensor& labels) -> StepResult {
+    if (kind == 0) return {cross_entropy(scores, labels, {.weight = weight}), scores};
+    if (kind == 1) return {nll_loss(log_softmax(scores, 1), labels, {.ignore_index = 1}) * 2};
+    const Tensor each = index_select(weight, 0, labels);
+    const Tensor losses = cross_entropy(scores, labels, {.reduction = Reduction::None});
+    return {sum(losses * each) / sum(each), scores, sum(each).item<double>()};
+  };
+  for (const int kind : {0, 1, 2}) {
+    CAPTURE(kind);
+    Toy by_hand;
+    const data::TensorDataset points = quadrants(41);
+    const auto whole_loss = [&] {
+      return loss_of(kind, by_hand.model(points.inputs()), points.targets()).loss;
+    };
+    const Tensor loss = whole_loss();
+    loss.backward();
+    optim::SGD(by_hand.model.parameters(), {.lr = 0.5}).step();
+
+    Toy toy;
+    data::DataLoader pairs(points, {.batch_size = 2});  // Some weigh nothing.
+    optim::SGD sgd(toy.model.parameters(), {.lr = 0.5});
+    const auto step = [&](const data::Batch& batch) {
+      return loss_of(kind, toy.model(batch.input), batch.target);
+    };
+    Trainer trainer(toy.model, step, sgd, {.accumulate = 21, .progress = false});
+    check_values(loss, trainer.fit(pairs)["loss"], 1e-5);
+    check_values(whole_loss(), {trainer.evaluate(pairs)["loss"]}, 1e-5);
+    const StateDict expected = by_hand.model.state_dict();
+    for (const auto& [name, value] : toy.model.state_dict()) check_close(value, expected.at(name));
+  }
+}
+
 TEST_CASE("regression works with any loss, and with L-BFGS") {
   manual_seed(0);
   const Tensor x = randn({64, 3});

@@ -30,15 +30,14 @@ Tensor predicted_classes(const Tensor& scores) {
 
 }  // namespace
 
-Tally Tally::of(const StepResult& result, const data::Batch& batch, const MetricOptions& options) {
+Tally Tally::of(const Tensor& output, const data::Batch& batch, const MetricOptions& options) {
   Tally tally;
   tally.samples = batch.input.size(0);
-  tally.loss_sum = result.loss.item<double>() * tally.samples;
   if (options.task != Task::Classification ||
-      !Metrics::can_score(options.task, result.output, batch.target)) {
+      !Metrics::can_score(options.task, output, batch.target)) {
     return tally;
   }
-  const Tensor predicted = contiguous(predicted_classes(result.output));
+  const Tensor predicted = contiguous(predicted_classes(output));
   const Tensor labels = contiguous(cast(batch.target, DType::Int64));
   const int64_t* prediction = predicted.data<int64_t>();
   for (const int64_t label : std::span(labels.data<int64_t>(), labels.numel())) {
@@ -61,15 +60,6 @@ Scores Tally::scores() const {
   Scores scores = {{"loss", loss()}};
   if (labels > 0) scores["accuracy"] = right / labels;
   return scores;
-}
-
-int64_t loss_terms(const Tensor& output, const data::Batch& batch, const MetricOptions& options) {
-  if (options.task != Task::Classification ||
-      !Metrics::can_score(options.task, output, batch.target)) {
-    return batch.input.size(0);
-  }
-  return batch.target.numel() -
-         std::ranges::count(batch.target.to_vector<int64_t>(), options.ignore_index);
 }
 
 }  // namespace spool::detail

@@ -1,6 +1,9 @@
+#include <numeric>
 #include <spool/core/internal/check.hpp>
+#include <spool/nn/internal/load.hpp>
 #include <spool/ops/binary.hpp>
 #include <spool/ops/create.hpp>
+#include <spool/train/internal/accumulation.hpp>
 #include <spool/train/internal/fingerprint.hpp>
 #include <spool/train/internal/own_randomness.hpp>
 #include <spool/train/internal/ranks.hpp>
@@ -11,6 +14,39 @@
 namespace spool::detail {
 
 using distributed::meet;
+
+namespace {
+
+double over_all_ranks(double weight) {
+  const std::vector<double> weights = meet("has weighed its share", weight);
+  return std::accumulate(weights.begin(), weights.end(), 0.0);
+}
+
+// As in a load from a file, the large tensors follow one by one, so that no rank holds them twice.
+void take_from_first_rank(Checkpoint& checkpoint) {
+  const bool is_first = distributed::rank() == 0;
+  StateDict own = checkpoint.in_place_state();
+  StateDict state = is_first ? checkpoint.state_dict() : StateDict();
+  for (auto& [name, value] : state) {
+    if (own.contains(name)) value = Tensor();
+  }
+  state = distributed::broadcast(state);
+
+  std::vector<std::string> later;
+  for (auto& [name, value] : state) {
+    if (value.defined()) continue;
+    later.push_back(name);
+    value = own[name];
+  }
+  if (!is_first) checkpoint.load_state_dict(state);
+  own = checkpoint.in_place_state();
+  for (const std::string& name : later) {
+    const Tensor value = distributed::broadcast(own.at(name));
+    if (!is_first) nn::detail::load("Checkpoint", {{name, own.at(name)}}, {{name, value}});
+  }
+}
+
+}  // namespace
 
 Sharded::Sharded(data::DataLoader& loader) : loader_(&loader) { distributed::shard(loader); }
 
@@ -34,10 +70,8 @@ Team::Team(Run& run)
 void Team::follow_first_rank(const Checkpoint& checkpoint) const {
   const bool resumes = on_any_rank(run_->folder && run_->folder->resumes());
   Checkpoint shared = resumes ? checkpoint_of(*run_, checkpoint) : checkpoint;
-  const bool is_first = distributed::rank() == 0;
-  const StateDict state = distributed::broadcast(is_first ? shared.state_dict() : StateDict());
   try {
-    if (!is_first) shared.load_state_dict(state);
+    take_from_first_rank(shared);
   } catch (const Error& error) {
     fail("rank {} cannot join the run of rank 0: {}", distributed::rank(), error.what());
   }
@@ -49,21 +83,23 @@ Tally Team::backward(const StepFunction& step, std::span<const data::Batch> batc
   // Only an epoch's last batch can be short.
   const int64_t last_rows = run_->training.global_batch_size();
   Tally total{.samples = static_cast<double>((std::ssize(batches) - 1) * batch_size_ + last_rows)};
+  Accumulation accumulation(std::ssize(batches));
   Tally own;
+  double loss = 0;
   for (const data::Batch& batch : batches) {
-    const bool is_last = &batch == &batches.back();
-    Tensor loss;
-    double terms = 0;
+    StepResult result{.loss = {}, .weight = 0};
     if (batch.input.size(0) > 0 || run_->options.sync_batch_norm) {
-      const StepResult result = step(batch);
-      loss = result.loss * ((is_last ? last_rows : batch_size_) / total.samples);
-      terms = loss_terms(result.output, batch, options);
-      if (terms > 0) own += Tally::of(result, batch, options);
+      result = weighed_step(step, batch, options);
     }
-    const double mean =
-        is_last ? parallel_.backward(loss, terms) : parallel_.accumulate(loss, terms);
-    total.loss_sum += mean * total.samples;
+    if (batch.input.size(0) > 0) own += Tally::of(result.output, batch, options);
+    const double weight = *result.weight;
+    const double share = batches.size() == 1 ? 1 : accumulation.share_of(over_all_ranks(weight));
+    if (share != 1 && result.loss.defined()) result.loss = result.loss * share;
+    const double mean = &batch == &batches.back() ? parallel_.backward(result.loss, weight)
+                                                  : parallel_.accumulate(result.loss, weight);
+    if (share > 0) loss += mean;
   }
+  total.loss_sum = accumulation.finish(run_->optimizer, loss) * total.samples;
   for (const Tally& each : meet("has finished a step", own)) {
     total.labels += each.labels;
     total.right += each.right;

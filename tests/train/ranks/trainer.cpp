@@ -9,11 +9,11 @@ using namespace spool::distributed;
 namespace {
 
 // A third of the labels are ignored, so some shares have none that count.
-data::DataLoader partly_labelled() {
+data::DataLoader partly_labelled(int64_t batch_size) {
   manual_seed(4);
   const Tensor images = cast(randn({47, 2, 6, 6}), DType::Float64);
   const Tensor labels = where(arange(47) % 3 == 2, -100, randint(0, 3, {47}));
-  return data::DataLoader(data::TensorDataset(images, labels), {.batch_size = 5});
+  return data::DataLoader(data::TensorDataset(images, labels), {.batch_size = batch_size});
 }
 
 }  // namespace
@@ -21,14 +21,20 @@ data::DataLoader partly_labelled() {
 TEST_SUITE_BEGIN("agreeing");
 
 TEST_CASE("the Trainer fits and scores as one process does") {
-  for (const bool batch_norm : {false, true}) {
+  // The weight of zero leaves some shares with labels that count for nothing.
+  const Tensor weight = tensor({0.2, 0.0, 3.0});
+  const auto weighted = [&](const Tensor& scores, const Tensor& labels) {
+    return cross_entropy(scores, labels, {.weight = weight});
+  };
+  for (const auto& [batch_norm, accumulate] : {std::pair(false, 2), {true, 2}, {true, 1}}) {
     nn::Sequential model = small_cnn(DType::Float64, batch_norm, 1 + rank());
     optim::Adam adam(model.parameters());
-    data::DataLoader training = partly_labelled();
-    data::DataLoader validation = partly_labelled();
+    data::DataLoader training = partly_labelled(12 / accumulate);
+    data::DataLoader validation = partly_labelled(5);
     Trainer trainer(model, adam,
                     {.epochs = 4,
-                     .accumulate = 2,
+                     .loss = weighted,
+                     .accumulate = accumulate,
                      .clip_grad_norm = 0.5,
                      .sync_batch_norm = batch_norm,
                      .progress = false});
@@ -38,14 +44,18 @@ TEST_CASE("the Trainer fits and scores as one process does") {
     optim::Adam twins_adam(twin.parameters());
     for (int epoch = 0; epoch < 4; ++epoch) {
       Metrics seen;
-      int batches = 0;
+      Tensors outputs;
+      Tensors targets;
       for (const auto& [input, target] : training) {  // It serves whole batches again.
-        const Tensor output = twin(input);
-        const Tensor loss = cross_entropy(output, target);
-        (loss * input.size(0) / (batches < 8 ? 10 : 7)).backward();
-        seen.add(output, target);
-        seen.add_loss(loss.item<double>(), input.size(0));
-        if (++batches % 2 != 0) continue;
+        outputs.push_back(twin(input));
+        targets.push_back(target);
+        if (std::ssize(outputs) < accumulate) continue;
+        const Tensor output = concat(std::exchange(outputs, {}));
+        const Tensor labels = concat(std::exchange(targets, {}));
+        const Tensor loss = weighted(output, labels);
+        loss.backward();
+        seen.add(output, labels);
+        seen.add_loss(loss.item<double>(), labels.size(0));
         optim::clip_grad_norm(twin.parameters(), 0.5);
         twins_adam.step();
         twins_adam.zero_grad();
@@ -56,7 +66,7 @@ TEST_CASE("the Trainer fits and scores as one process does") {
     }
     check_follows(model, twin, 1e-9);
 
-    const Evaluation expected = evaluate(twin, validation);
+    const Evaluation expected = evaluate(twin, supervised_step(twin, weighted), validation);
     for (const auto& [name, value] : expected.metrics.scores()) {
       CHECK(std::abs(history["val_" + name].back() - value) < 1e-9);
     }
