@@ -37,10 +37,10 @@ Transform random_vertical_flip(double p = 0.5);
 
 /// Options of random_erasing().
 struct ErasingOptions {
-  double p = 0.5;
+  double p = 0.5;                              ///< The chance for each picture.
   std::array<double, 2> scale = {0.02, 0.33};  ///< The rectangle's share of the area.
   std::array<double, 2> ratio = {0.3, 3.3};    ///< Its height over its width.
-  double value = 0;
+  double value = 0;  ///< The paint, in all channels and in the picture's own units.
 };
 
 /// With probability `p`, paints over a random rectangle (Zhong et al., 2017).

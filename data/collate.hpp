@@ -12,6 +12,7 @@ class Collate {
  public:
   /// Leaves it to the dataset's get_batch().
   Collate() = default;
+  /// Unless `function` is declared thread-safe, a loader does not prefetch by default.
   template <class F>
     requires(!std::is_same_v<F, Collate> &&
              std::is_invocable_r_v<Batch, F&, const std::vector<Sample>&>)

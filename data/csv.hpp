@@ -30,13 +30,14 @@ struct CsvOptions {
   std::optional<bool> classify = {};
   bool case_sensitive = false;    ///< Keep apart values that differ only in letter case.
   int64_t max_categories = 1000;  ///< The most values that a text column may have.
-  CsvFormat format = {};
+  CsvFormat format = {};          ///< By default seen from the file.
 };
 
 /// The rows of a CSV file. An input is float32 [encoding().width()]. A target is an int64 class, or
 /// a number as float32 [1], which is not standardised.
 class Table final : public Dataset {
  public:
+  /// These are as for any Dataset. Rows without a target are not counted.
   int64_t size() const override;
   Sample get(int64_t index) const override;
   Batch get_batch(std::span<const int64_t> indices) const override;
@@ -50,6 +51,7 @@ class Table final : public Dataset {
 
   /// The file and what was made of it, for Spool's own use.
   struct Contents;
+  /// Use read_csv(). Copies of a table share its contents.
   explicit Table(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
 
  private:

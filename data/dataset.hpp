@@ -11,8 +11,8 @@ namespace spool::data {
 
 /// An input and what a model should make of it. The target is undefined in unlabelled data.
 struct Sample {
-  Tensor input;
-  Tensor target = {};
+  Tensor input;        ///< Has no batch axis, except in a Batch.
+  Tensor target = {};  ///< For a class, an integer scalar.
 };
 
 /// Samples stacked along a new first axis.
@@ -43,6 +43,7 @@ class TensorDataset : public Dataset {
   explicit TensorDataset(const Tensor& inputs, const Tensor& targets = {},
                          std::vector<std::string> class_names = {});
 
+  /// These are as for any Dataset. A sample is a view of its row.
   int64_t size() const override { return inputs_.size(0); }
   Sample get(int64_t index) const override;
   Batch get_batch(std::span<const int64_t> indices) const override;
@@ -71,6 +72,7 @@ class AnyDataset final : public Dataset {
   template <std::derived_from<Dataset> D>
   AnyDataset(D dataset) : dataset_(std::make_shared<const D>(std::move(dataset))) {}
 
+  /// These ask the dataset.
   int64_t size() const override { return dataset_->size(); }
   Sample get(int64_t index) const override { return dataset_->get(index); }
   Batch get_batch(std::span<const int64_t> indices) const override {

@@ -13,7 +13,7 @@ struct ImageFolderOptions {
   /// The classes in order, so that a test set gets the training set's targets although it lacks a
   /// class. By default, the subfolders' names, sorted.
   std::vector<std::string> class_names = {};
-  int64_t max_pixels = ImageOptions().max_pixels;
+  int64_t max_pixels = ImageOptions().max_pixels;  ///< A larger picture is an error once read.
 };
 
 /// The PNG and JPEG files below a folder that has one subfolder per class. Each is read when it is
@@ -23,6 +23,7 @@ class ImageFolder final : public Dataset {
   /// Lists the pictures. Hidden files are passed over, and other strays with a line in the log.
   explicit ImageFolder(const std::filesystem::path& folder, const ImageFolderOptions& options = {});
 
+  /// These are as for any Dataset. Each get() decodes the file anew.
   int64_t size() const override { return std::ssize(*pictures_); }
   Sample get(int64_t index) const override;
   std::vector<std::string> class_names() const override { return class_names_; }

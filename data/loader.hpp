@@ -16,7 +16,7 @@ class EpochReader;
 
 /// Options of DataLoader.
 struct DataLoaderOptions {
-  int64_t batch_size = 1;
+  int64_t batch_size = 1;          ///< Samples per batch, over all ranks together.
   bool shuffle = false;            ///< Take the samples in a new random order in each epoch.
   bool drop_last = false;          ///< Leave out a last batch that would be smaller.
   Generator* generator = nullptr;  ///< Seeds the shuffle, once. Null means default_generator().
@@ -34,6 +34,7 @@ class DataLoader {
   /// Walks over the rest of an epoch, once.
   class Iterator {
    public:
+    /// For the standard library's ranges.
     using value_type = Batch;
     using difference_type = std::ptrdiff_t;
 
@@ -81,7 +82,7 @@ class DataLoader {
   /// Starts an epoch, giving up any that was left early. After load_state_dict() it instead goes on
   /// with the saved one.
   Iterator begin();
-  /// The end of an epoch.
+  /// Reaching it moves the loader on to the next epoch.
   static std::default_sentinel_t end() { return {}; }
 
   /// The seed, the epoch, how many of its batches have been served, and the settings. It does not

@@ -19,7 +19,7 @@ std::string read_text(const std::filesystem::path& path, const TextOptions& opti
 
 /// Options of Vocabulary::words().
 struct WordOptions {
-  bool lowercase = true;
+  bool lowercase = true;         ///< Fold letter case, here and in encode().
   int64_t min_count = 1;         ///< Rarer words become "<unk>".
   int64_t max_size = INT64_MAX;  ///< So do the rarest, to keep to this many tokens.
 };
@@ -37,7 +37,7 @@ class Vocabulary {
   /// A uint8 vector, to be saved with a model as one of its buffers.
   Tensor to_tensor() const;
 
-  /// The number of tokens.
+  /// Ids are below this, so it is the number of rows that an embedding needs.
   int64_t size() const { return std::ssize(tokens_); }
   /// Each token, by id.
   const std::vector<std::string>& tokens() const { return tokens_; }

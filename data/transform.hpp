@@ -15,10 +15,12 @@ class Transform {
  public:
   /// Changes nothing.
   Transform() = default;
+  /// Unless `function` is declared thread-safe, a loader does not prefetch by default.
   template <class F>
     requires(!std::is_same_v<F, Transform> && std::is_invocable_r_v<Sample, F&, const Sample&>)
   Transform(F function, ThreadSafe safety = ThreadSafe::No)
       : function_(std::move(function)), safety_(safety) {}
+  /// The same for a function of the input alone. The target passes through.
   template <class F>
     requires(!std::is_invocable_v<F&, const Sample&> &&
              std::is_invocable_r_v<Tensor, F&, const Tensor&>)

@@ -13,17 +13,18 @@ class ConfusionMatrix {
  public:
   /// How many samples of one class got one prediction.
   struct Cell {
-    int64_t actual;
-    int64_t predicted;
-    int64_t count;
+    int64_t actual;     ///< The label, which is the row.
+    int64_t predicted;  ///< The column.
+    int64_t count;      ///< Never zero in cells().
   };
 
+  /// All zeros, for labels in [0, classes).
   explicit ConfusionMatrix(int64_t classes = 0);
 
   /// Counts samples. Throws if there is no such class.
   void add(int64_t actual, int64_t predicted, int64_t count = 1);
 
-  /// The number of classes.
+  /// The length of a side, whether or not all classes have occurred.
   int64_t classes() const { return std::ssize(totals_); }
   /// The cells that are not zero, in row-major order.
   std::vector<Cell> cells() const;

@@ -14,14 +14,15 @@ using Scores = std::map<std::string, double, std::less<>>;
 /// A table of scores that grows by a row at a time, usually one per epoch.
 class History {
  public:
+  /// Each score by name, with one value per row.
   using Columns = std::map<std::string, std::vector<double>, std::less<>>;
 
   /// Adds a row. A column holds NaN in the rows that lack its name.
   void add(const Scores& row);
 
-  /// The number of rows.
+  /// How many rows have been added, which is the length of every column.
   int64_t size() const { return rows_; }
-  /// All columns.
+  /// Every name that any row has had, in alphabetical order.
   const Columns& columns() const { return columns_; }
   /// One column. Throws, and lists the names, if there is no such column.
   const std::vector<double>& operator[](std::string_view name) const;
@@ -30,8 +31,9 @@ class History {
   /// replaced in one piece.
   void write_csv(const std::filesystem::path& path) const;
 
-  /// The state to save, and to restore.
+  /// A copy of the table, with a float64 vector per column.
   StateDict state_dict() const;
+  /// Replaces the whole table with a saved one.
   void load_state_dict(const StateDict& state);
 
  private:

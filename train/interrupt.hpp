@@ -6,6 +6,7 @@ namespace spool {
 /// Another signal, a second or more after the first, ends the process at once.
 class InterruptGuard {
  public:
+  /// The first one installs the signal handlers. Guards may nest.
   InterruptGuard();
   InterruptGuard(const InterruptGuard&) = delete;
   InterruptGuard& operator=(const InterruptGuard&) = delete;

@@ -8,12 +8,12 @@ namespace spool {
 
 /// Where the files of a run lie in its folder.
 struct RunPaths {
-  std::filesystem::path folder;
-  std::filesystem::path checkpoint = folder / "checkpoints" / "last.spool";
-  std::filesystem::path model = folder / "model.spool";
-  std::filesystem::path metrics = folder / "metrics.csv";
-  std::filesystem::path report = folder / "report.html";
-  std::filesystem::path tensorboard = folder / "tensorboard";
+  std::filesystem::path folder;  ///< The others default to places in it.
+  std::filesystem::path checkpoint = folder / "checkpoints" / "last.spool";  ///< To resume from.
+  std::filesystem::path model = folder / "model.spool";    ///< Written once the run has finished.
+  std::filesystem::path metrics = folder / "metrics.csv";  ///< A row per epoch.
+  std::filesystem::path report = folder / "report.html";   ///< See write_report().
+  std::filesystem::path tensorboard = folder / "tensorboard";  ///< A folder of event files.
 };
 
 /// Options of RunFolder.
