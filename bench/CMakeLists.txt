@@ -11,31 +11,20 @@ target_link_libraries(spool_bench PRIVATE spool_workloads CLI11::CLI11 fmt::fmt 
 # Optimising CLI11 harder only slows the build.
 set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
-add_executable(spool_trace trace.cpp)
-spool_enable_warnings(spool_trace)
-target_link_libraries(spool_trace PRIVATE spool_workloads fmt::fmt)
-target_compile_options(spool_trace PRIVATE $<$<CONFIG:Release>:-O1>)
+# A program of one file, which drives the workloads and links any further arguments.
+function(spool_add_driver name source)
+  add_executable(${name} ${source})
+  spool_enable_warnings(${name})
+  target_link_libraries(${name} PRIVATE spool_workloads fmt::fmt ${ARGN})
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
 
-add_executable(spool_exchange exchange.cpp)
-spool_enable_warnings(spool_exchange)
-target_link_libraries(spool_exchange PRIVATE spool_workloads)
-target_compile_options(spool_exchange PRIVATE $<$<CONFIG:Release>:-O1>)
-
-add_executable(spool_scaling scaling.cpp)
-spool_enable_warnings(spool_scaling)
-target_link_libraries(spool_scaling PRIVATE spool_workloads spool::distributed fmt::fmt)
-target_compile_options(spool_scaling PRIVATE $<$<CONFIG:Release>:-O1>)
-
-add_executable(spool_loader loader.cpp)
-spool_enable_warnings(spool_loader)
-target_link_libraries(spool_loader PRIVATE spool_workloads)
-target_compile_options(spool_loader PRIVATE $<$<CONFIG:Release>:-O1>)
-
+spool_add_driver(spool_trace trace.cpp)
+spool_add_driver(spool_exchange exchange.cpp)
+spool_add_driver(spool_loader loader.cpp)
+spool_add_driver(spool_scaling scaling.cpp spool::distributed)
 if(TARGET spool::onnx)
-  add_executable(spool_onnx_peer onnx.cpp)
-  spool_enable_warnings(spool_onnx_peer)
-  target_link_libraries(spool_onnx_peer PRIVATE spool_workloads spool::onnx)
-  target_compile_options(spool_onnx_peer PRIVATE $<$<CONFIG:Release>:-O1>)
+  spool_add_driver(spool_onnx_peer onnx.cpp spool::onnx)
 endif()
 
 add_subdirectory(ops)

@@ -9,6 +9,7 @@
 
 #include "peak.hpp"
 #include "random_models.hpp"
+#include "timing.hpp"
 #include "workloads.hpp"
 
 using namespace spool;
@@ -30,20 +31,6 @@ struct Flags {
   int64_t inference_batch = 0;
   bool memory = false;
 };
-
-double median_milliseconds(const std::function<void()>& step, double seconds) {
-  using Clock = std::chrono::steady_clock;
-  for (int i = 0; i < 3; ++i) step();
-  std::vector<double> times;
-  const auto end = Clock::now() + std::chrono::duration<double>(seconds);
-  while (times.size() < 5 || Clock::now() < end) {
-    const auto start = Clock::now();
-    step();
-    times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
 
 double status_megabytes(std::string_view field) {
   std::ifstream status("/proc/self/status");
@@ -83,7 +70,8 @@ double measure(bench::Workload workload, const Flags& flags) {
     cross_entropy((*model)(batches[batch].input), batches[batch].target).backward();
     optimizer->step();
   };
-  return flags.memory ? added_megabytes(step) : median_milliseconds(step, flags.seconds);
+  return flags.memory ? added_megabytes(step)
+                      : bench::median_microseconds(step, flags.seconds, 3) / 1000;
 }
 
 std::vector<bench::Workload> selected(const Flags& flags) {
@@ -91,7 +79,7 @@ std::vector<bench::Workload> selected(const Flags& flags) {
   std::vector<bench::Workload> found;
   found.reserve(flags.workloads.size() + flags.random_models);
   for (const std::string& name : flags.workloads) {
-    found.push_back(*std::ranges::find(bench::workloads(), name, &bench::Workload::name));
+    found.push_back(bench::workload_named(name));
   }
   for (int i = 0; i < flags.random_models; ++i) {
     found.push_back(bench::random_workload(flags.seed + i));

@@ -16,8 +16,8 @@ auto on_heap(Make make) {
 
 template <class Activation>
 nn::Sequential perceptron(int64_t inputs, int64_t width, int64_t classes) {
-  return nn::Sequential(nn::Linear(inputs, width), Activation(), nn::Linear(width, width),
-                        Activation(), nn::Linear(width, classes));
+  return nn::Sequential{nn::Linear(inputs, width), Activation(), nn::Linear(width, width),
+                        Activation(), nn::Linear(width, classes)};
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ struct Fmod : Elementwise<Fmod, 2> {
 template <class V>
 HWY_INLINE auto rounds_down(V rest, V b) {
   const V zero = like(b, 0);
-  return hn::Or(hn::And(rest<zero, b> zero), hn::And(rest > zero, b < zero));
+  return hn::Or(hn::And(rest < zero, zero < b), hn::And(zero < rest, b < zero));
 }
 
 bool rounds_down(int64_t rest, int64_t b) { return rest != 0 && (rest < 0) != (b < 0); }

@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <spool/core/internal/parallel.hpp>
+#include <spool/kernels/block_copy.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/shuffle.hpp>
 #include <spool/kernels/strings.hpp>
 #include <spool/kernels/tiling.hpp>
 
@@ -36,7 +36,7 @@ void copy(const Array& to, const Array& from) {
     const Tiling::Tile tile = tiling.first_tile();
     const bool has_runs = tile.cols >= 8 && tile.planes[0].col_stride == 1 &&
                           std::abs(tile.planes[1].col_stride) <= 1;
-    if (!has_runs && tile.rows * tile.cols < 256) return shuffle(to, from);
+    if (!has_runs && tile.rows * tile.cols < 256) return copy_blocks(to, from);
   }
   tiling.for_each_in_parallel([](const Tiling::Tile& tile) {
     copy_plane(tile.planes[0], tile.planes[1], tile.rows, tile.cols);

@@ -215,13 +215,6 @@ BlockSearcher block_searcher(DType compute) {
   return compute == DType::Float32 ? search_block<float> : search_block<double>;
 }
 
-bool all_below(std::span<const int64_t> values, int64_t size) {
-  // A value in [0, size) clears the top bit of both terms. Unlike comparisons, this vectorises.
-  std::uint64_t signs = 0;
-  for (const std::uint64_t value : values) signs |= value | (size - 1 - value);
-  return signs <= INT64_MAX;
-}
-
 }  // namespace spool::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -232,9 +225,6 @@ BlockFolder block_folder(Fold fold, DType compute) {
   return SPOOL_DISPATCH(block_folder)(fold, compute);
 }
 BlockSearcher block_searcher(DType compute) { return SPOOL_DISPATCH(block_searcher)(compute); }
-bool all_below(std::span<const int64_t> values, int64_t size) {
-  return SPOOL_DISPATCH(all_below)(values, size);
-}
 
 }  // namespace spool::kernels
 #endif

@@ -2,7 +2,6 @@
 
 // The inner loops of reductions. Each works on one block, small enough to stay in cache.
 
-#include <span>
 #include <spool/kernels/reduce.hpp>
 
 namespace spool::kernels {
@@ -28,8 +27,5 @@ BlockFolder block_folder(Fold fold, DType compute);
 using BlockSearcher = void (*)(int64_t* out, const FoldBlock& block, const void* wanted,
                                int64_t start);
 BlockSearcher block_searcher(DType compute);
-
-/// Whether all `values` lie in [0, `size`).
-bool all_below(std::span<const int64_t> values, int64_t size);
 
 }  // namespace spool::kernels

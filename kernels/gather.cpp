@@ -1,6 +1,5 @@
 #include <cstdlib>
 #include <functional>
-#include <numeric>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/threads.hpp>
@@ -165,44 +164,6 @@ void take_back(const Array& out, const Array& x, int64_t dim, const Array& index
     return a.sliced(dim, a.size(dim) - 1, a.size(dim), -1);
   };
   move_in_order(moving_kernel<Move::Take>(x.dtype()), x, dim, reversed(index), reversed(out));
-}
-
-Array true_positions(const Array& mask) {
-  constexpr int64_t kPiece = grain_for(1);
-  const Array flat = contiguous(mask);
-  const auto* flags = flat.data<uint8_t>();
-  std::vector<int64_t> starts(ceil_div(flat.numel(), kPiece) + 1);
-  parallel_for(flat.numel(), kPiece, [&](int64_t begin, int64_t end) {
-    starts[begin / kPiece + 1] = std::accumulate(flags + begin, flags + end, 0);
-  });
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  Array positions = Array::empty({starts.back()}, DType::Int64);
-  parallel_for(flat.numel(), kPiece, [&](int64_t begin, int64_t /*end*/) {
-    // Every position is written and only true ones are kept, as a branch would be unpredictable.
-    int64_t* next = positions.data<int64_t>() + starts[begin / kPiece];
-    const int64_t* last = positions.data<int64_t>() + starts[begin / kPiece + 1];
-    for (int64_t i = begin; next != last; next += flags[i++]) *next = i;
-  });
-  return positions;
-}
-
-// The coordinates advance like an odometer, and so seldom need a division.
-void unravel(const Array& out, const Array& positions, const Shape& shape) {
-  const int64_t rank = shape.size();
-  parallel_for(positions.numel(), grain_for(4 * rank), [&](int64_t begin, int64_t end) {
-    Dims at = Dims::filled(rank, 0);
-    int64_t row_start = 0;
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t position = positions.data<int64_t>()[i];
-      at.back() = position - row_start;
-      for (int64_t axis = rank - 1; at[axis] >= shape[axis]; --axis) {
-        at[axis - 1] += at[axis] / shape[axis];
-        at[axis] %= shape[axis];
-        row_start = position - at.back();
-      }
-      for (int64_t axis = 0; axis < rank; ++axis) out.data<int64_t>()[i * rank + axis] = at[axis];
-    }
-  });
 }
 
 }  // namespace spool::kernels

@@ -23,10 +23,4 @@ void scatter(const Array& x, int64_t dim, const Array& index, const Array& value
 /// all.
 void take_back(const Array& out, const Array& x, int64_t dim, const Array& index);
 
-/// The row-major positions at which the bool `mask` holds, as an int64 vector.
-Array true_positions(const Array& mask);
-
-/// Fills the row-major int64 `out` with the coordinates in `shape` of the ascending `positions`.
-void unravel(const Array& out, const Array& positions, const Shape& shape);
-
 }  // namespace spool::kernels

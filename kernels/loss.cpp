@@ -7,6 +7,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
+namespace {
 
 struct SquaredError : Elementwise<SquaredError, 2> {
   static auto real(auto x, auto target) { return (x - target) * (x - target); }
@@ -74,6 +75,7 @@ struct LogisticLossBackward : Elementwise<LogisticLossBackward, 4> {
   }
 };
 
+}  // namespace
 }  // namespace spool::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

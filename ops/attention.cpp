@@ -1,7 +1,7 @@
 #include <cmath>
 #include <limits>
+#include <spool/kernels/attention/attention.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/sequence/attention.hpp>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {

@@ -1,4 +1,5 @@
 #include <spool/kernels/copy.hpp>
+#include <spool/kernels/positions.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
 namespace spool {

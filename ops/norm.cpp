@@ -1,7 +1,7 @@
 #include <limits>
 #include <spool/autograd/checkpoint.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/norm.hpp>
+#include <spool/kernels/norm/norm.hpp>
 #include <spool/kernels/reduce.hpp>
 #include <spool/ops/internal/support.hpp>
 

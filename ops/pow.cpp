@@ -1,4 +1,4 @@
-#include <spool/kernels/special.hpp>
+#include <spool/kernels/pow.hpp>
 #include <spool/kernels/unary.hpp>
 #include <spool/ops/internal/elementwise.hpp>
 

@@ -1,6 +1,6 @@
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/generic_matmul.hpp>
 #include <spool/kernels/product/contract.hpp>
+#include <spool/kernels/product/generic.hpp>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {

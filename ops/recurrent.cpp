@@ -1,5 +1,5 @@
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/sequence/recurrence.hpp>
+#include <spool/kernels/recurrent/recurrence.hpp>
 #include <spool/ops/internal/support.hpp>
 
 namespace spool {

@@ -1,6 +1,7 @@
 #include <numbers>
 #include <spool/kernels/activation.hpp>
 #include <spool/kernels/special.hpp>
+#include <spool/kernels/trigonometry.hpp>
 #include <spool/ops/internal/elementwise.hpp>
 
 namespace spool {

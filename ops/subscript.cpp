@@ -1,3 +1,4 @@
+#include <spool/kernels/positions.hpp>
 #include <spool/ops/internal/indexing.hpp>
 #include <spool/ops/internal/write.hpp>
 

@@ -13,9 +13,9 @@
 #include <spool/ops/ops.hpp>
 #include <sstream>
 
+#include "../timing.hpp"
 #include "cases.hpp"
 #include "inputs.hpp"
-#include "timing.hpp"
 
 namespace spool::bench {
 namespace {

@@ -11,7 +11,7 @@ namespace framework = spool;
 
 #include <iostream>
 
-#include "timing.hpp"
+#include "../timing.hpp"
 
 namespace {
 

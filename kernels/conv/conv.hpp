@@ -1,7 +1,7 @@
 #pragma once
 
 #include <spool/core/array.hpp>
-#include <spool/kernels/batch_norm.hpp>
+#include <spool/kernels/norm/batch_norm.hpp>
 #include <spool/kernels/pool.hpp>
 
 namespace spool::kernels {

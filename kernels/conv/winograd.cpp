@@ -301,9 +301,10 @@ bool pays_off(const ConvGeometry& g) {
   }
   // With few channels the transforms cost more than they save. With very many, the transformed
   // weight, four times the size, no longer fits in cache. Tiles must be many and mostly full.
-  const int64_t tiles = ceil_div(y[2], 4) * ceil_div(y[3], 4);
+  constexpr int64_t kTile = HWY_STATIC_DISPATCH(winograd::kTile);
+  const int64_t tiles = ceil_div(y[2], kTile) * ceil_div(y[3], kTile);
   return std::min(weight[0], weight[1]) >= 12 && weight[0] * weight[1] <= int64_t{256} * 256 &&
-         y[0] * tiles >= 24 && 2 * y[2] * y[3] >= 16 * tiles;
+         y[0] * tiles >= 24 && 2 * y[2] * y[3] >= kTile * kTile * tiles;
 }
 
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {

@@ -18,7 +18,6 @@ constexpr int64_t kMaxRowBlock = 16 * kRowMultiple;
 // Fewer tasks than this are split along the depth as well, to keep many cores busy.
 constexpr int64_t kEnoughTasks = 16;
 constexpr int64_t kMinSplitDepth = 1024;
-constexpr int64_t kMultiplyAddsPerElementwiseOp = 12;
 
 // The size of the fewest equal blocks, none above `limit`, that cover `size`.
 int64_t even_block(int64_t size, int64_t limit, int64_t multiple) {

@@ -46,4 +46,7 @@ struct MicroKernel {
 /// Every register tile's height divides this, so blocks of rows should be multiples of it.
 inline constexpr int64_t kRowMultiple = 24;
 
+/// Turns a product's size into a cost for grain_for().
+inline constexpr int64_t kMultiplyAddsPerElementwiseOp = 12;
+
 }  // namespace spool::kernels

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/fold.hpp>
+#include <spool/kernels/positions.hpp>
 #include <spool/ops/internal/indexing.hpp>
 
 namespace spool {

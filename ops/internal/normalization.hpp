@@ -1,6 +1,6 @@
 #pragma once
 
-#include <spool/kernels/batch_norm.hpp>
+#include <spool/kernels/norm/batch_norm.hpp>
 #include <spool/ops/batch_norm.hpp>
 
 namespace spool {

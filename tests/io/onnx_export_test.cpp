@@ -183,11 +183,8 @@ TEST_CASE("a write through data() is not lost") {
 TEST_CASE("a number that is read out of an integer input is refused") {
   const auto by_length = [](const Tensor& x) { return arange(max(x).item<int64_t>()); };
   for (const bool dynamic_batch : {true, false}) {
-    check_error(
-        [&] {
-          exported(by_length, tensor({1, 4, 2}, {1, 3}), {dynamic_batch});
-        },
-        {"item()"});
+    check_error([&] { exported(by_length, tensor({1, 4, 2}, {1, 3}), {dynamic_batch}); },
+                {"item()"});
   }
 }
 
@@ -212,9 +209,7 @@ TEST_CASE("what tracing cannot generalise is refused") {
   check_refused(by_value, {"a value given to div", "item()"});
   check_refused(by_value, {"item()"}, {.dynamic_batch = false});
   check_error(
-      [&] {
-        exported([](const Tensor& x) { return x + mean(x).item<double>(); }, zeros({1, 3}));
-      },
+      [&] { exported([](const Tensor& x) { return x + mean(x).item<double>(); }, zeros({1, 3})); },
       {"item()"});
   check_refused([](const Tensor& x) { return x.size(0) > 2 ? relu(x) : tanh(x); },
                 {"the sequence of ops"});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <spool/core/array.hpp>
-#include <spool/kernels/sequence/cell.hpp>
+#include <spool/kernels/recurrent/cell.hpp>
 #include <vector>
 
 namespace spool::kernels {

@@ -1,8 +1,8 @@
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/parallel.hpp>
-#include <spool/kernels/norm.hpp>
+#include <spool/kernels/norm/norm.hpp>
 
-#define HWY_TARGET_INCLUDE "spool/kernels/norm_rows.cpp"
+#define HWY_TARGET_INCLUDE "spool/kernels/norm/rows.cpp"
 #include <spool/kernels/simd/each_target.hpp>
 #include <spool/kernels/simd/row_sum.hpp>
 

@@ -5,13 +5,12 @@
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
-#include <spool/kernels/sequence/recurrence.hpp>
-#include <spool/kernels/sequence/step_product.hpp>
+#include <spool/kernels/recurrent/recurrence.hpp>
+#include <spool/kernels/recurrent/step_product.hpp>
 
 namespace spool::kernels {
 namespace {
 
-constexpr int64_t kMultiplyAddsPerElementwiseOp = 12;
 // With more of the weight than this per sample, a thread would mostly wait for it to stream by.
 constexpr int64_t kWeightBytesPerSample = int64_t{512} * 1024;
 

@@ -5,7 +5,7 @@
 #include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/plane.hpp>
 #include <spool/kernels/product/pairs.hpp>
-#include <spool/kernels/sequence/tile_product.hpp>
+#include <spool/kernels/product/tile_product.hpp>
 
 namespace spool::kernels {
 

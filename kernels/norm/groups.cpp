@@ -1,8 +1,8 @@
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
-#include <spool/kernels/norm.hpp>
+#include <spool/kernels/norm/norm.hpp>
 
-#define HWY_TARGET_INCLUDE "spool/kernels/norm_groups.cpp"
+#define HWY_TARGET_INCLUDE "spool/kernels/norm/groups.cpp"
 #include <spool/kernels/simd/each_target.hpp>
 #include <spool/kernels/simd/row_sum.hpp>
 #include <spool/kernels/simd/streaming.hpp>

@@ -6,15 +6,15 @@
 
 namespace spool::bench {
 
-/// The median time of `run`, in microseconds, over at least `seconds` and three calls after a
-/// first. peers/torch_ops.py does the same.
+/// The median time of `run`, in microseconds. After `warm_up` calls, it times two more than that
+/// and for at least `seconds`. The scripts in peers/ do the same.
 template <class Run>
-double median_microseconds(const Run& run, double seconds) {
+double median_microseconds(const Run& run, double seconds, std::size_t warm_up = 1) {
   using Clock = std::chrono::steady_clock;
-  run();
+  for (std::size_t i = 0; i < warm_up; ++i) run();
   std::vector<double> times;
   const auto end = Clock::now() + std::chrono::duration<double>(seconds);
-  for (auto start = Clock::now(); times.size() < 3 || start < end; start = Clock::now()) {
+  for (auto start = Clock::now(); times.size() < warm_up + 2 || start < end; start = Clock::now()) {
     run();
     times.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
   }

@@ -4,9 +4,9 @@
 #include <spool/core/precision.hpp>
 #include <spool/kernels/binary.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/generic_matmul.hpp>
 #include <spool/kernels/map.hpp>
 #include <spool/kernels/product/contract.hpp>
+#include <spool/kernels/product/generic.hpp>
 #include <spool/kernels/reduce.hpp>
 
 namespace spool::kernels {

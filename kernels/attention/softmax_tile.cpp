@@ -1,6 +1,6 @@
-#include <spool/kernels/sequence/softmax_tile.hpp>
+#include <spool/kernels/attention/softmax_tile.hpp>
 
-#define HWY_TARGET_INCLUDE "spool/kernels/sequence/softmax_tile.cpp"
+#define HWY_TARGET_INCLUDE "spool/kernels/attention/softmax_tile.cpp"
 #include <spool/kernels/simd/each_target.hpp>
 #include <spool/kernels/simd/math.hpp>
 

@@ -1,6 +1,6 @@
-#include <spool/kernels/sequence/cell.hpp>
+#include <spool/kernels/recurrent/cell.hpp>
 
-#define HWY_TARGET_INCLUDE "spool/kernels/sequence/cell.cpp"
+#define HWY_TARGET_INCLUDE "spool/kernels/recurrent/cell.cpp"
 #include <spool/kernels/simd/each_target.hpp>
 #include <spool/kernels/simd/math.hpp>
 

@@ -1,7 +1,7 @@
 #include <cstring>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
-#include <spool/kernels/shuffle.hpp>
+#include <spool/kernels/block_copy.hpp>
 #include <spool/kernels/tiling.hpp>
 
 namespace spool::kernels {
@@ -57,7 +57,7 @@ void move_blocks(const Tiling::Tile& tile, const Offsets& offsets) {
 
 }  // namespace
 
-void shuffle(const Array& to, const Array& from) {
+void copy_blocks(const Array& to, const Array& from) {
   const Dims order = to.memory_order();
   Array targets = to.permuted(order);
   Array sources = from.broadcast_to(to.shape()).permuted(order);
