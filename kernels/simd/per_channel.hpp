@@ -66,11 +66,7 @@ class Columns {
 
   template <class AtColumn>
   void for_each(AtColumn at_column) const {
-    for_each_block([&](const Block block) {
-      block.for_each([at_column](int64_t col, auto lanes, const auto& for_rows) {
-        for_rows(at_column(col, lanes));
-      });
-    });
+    for_each_block([&](const Block block) { block.in_order(at_column); });
   }
 
   // Each channel's sums of a and of a * b, where the function gives the Pair of a and b.
@@ -122,7 +118,24 @@ class Columns {
     int64_t first, rows, step, col, width, band;
     bool opens_band = true;
 
-    // Calls `visit(column, lanes, for_rows)` on a few rows at a time, so memory is read in order.
+    // Strictly in the order of memory, which streams half as fast again as several rows at a time.
+    template <class AtColumn>
+    HWY_FLATTEN void in_order(const AtColumn at_column) const {
+      const Block block = *this;  // Or the stores below might change it.
+      if (width <= kLanes<T>) {
+        return for_lanes<T>(width, [&](int64_t /*i*/, auto lanes) {
+          const auto at_element = at_column(block.col, lanes);
+          for (int64_t row = 0; row < block.rows; ++row) at_element(block.first + row * block.step);
+        });
+      }
+      for (int64_t row = 0; row < block.rows; ++row) {
+        for_lanes<T>(block.width, [&](int64_t i, auto lanes) {
+          at_column(block.col + i, lanes)(block.first + row * block.step + i);
+        });
+      }
+    }
+
+    // Calls `visit(column, lanes, for_rows)` on a few rows at a time, whose sums stay in registers.
     template <class Visit>
     HWY_FLATTEN void for_each(const Visit visit) const {
       const int64_t at_once = step <= kLanes<T> ? 4 * kRowsAtOnce : kRowsAtOnce;
