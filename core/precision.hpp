@@ -19,7 +19,7 @@ Precision matmul_precision();
 /// Sets it for the whole process, forward and backward. No op may be running.
 void set_matmul_precision(Precision precision);
 
-/// Whether the SIMD target in use has a bfloat16 dot product: AVX-512 with its BF16 extension.
+/// Whether the SIMD target in use has a bfloat16 dot product: AVX-512 or NEON with BF16.
 bool has_bfloat16_products();
 
 }  // namespace spool

@@ -9,6 +9,10 @@ namespace spool::kernels::HWY_NAMESPACE {
 namespace {
 
 struct Points {
+  // An implicit constructor would not be compiled for the SIMD target, which NEON's vectors need.
+  HWY_INLINE Points() {}  // NOLINT(modernize-use-equals-default, *-member-init)
+  HWY_INLINE Points(Vec<float> re, Vec<float> im) : re(re), im(im) {}
+
   Vec<float> re, im;
 };
 
