@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <spool/ops/ops.hpp>
 #include <spool/train/internal/host_sums.hpp>
+#include <spool/train/internal/shared_memory.hpp>
 
 #include "support/checks.hpp"
 
@@ -33,4 +34,19 @@ TEST_CASE("ranks on one host get the sum, in place or not, in whatever order the
     for (int i = 0; i < 10'000 && !std::ranges::all_of(all, &HostSums::is_done); ++i) move_one();
     for (const auto& [actual, expected] : results) CHECK(identical(actual, expected));
   }
+}
+
+TEST_CASE("shared memory is joined by its address, and no other file in its place") {
+  using distributed::SharedMemory;
+  const SharedMemory made(5000);
+  const SharedMemory joined(made.address());
+  REQUIRE((made.data() != nullptr && joined.data() != nullptr));
+  static_cast<char*>(made.data())[4999] = 'x';
+  CHECK(static_cast<char*>(joined.data())[4999] == 'x');
+
+  const SharedMemory other(5000);
+  SharedMemory::Address mistaken = made.address();
+  mistaken.descriptor = other.address().descriptor;
+  CHECK(SharedMemory(mistaken).data() == nullptr);
+  CHECK(SharedMemory(SharedMemory::Address()).data() == nullptr);
 }

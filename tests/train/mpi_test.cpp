@@ -10,8 +10,8 @@ using namespace spool;
 using namespace spool::test;
 
 TEST_CASE("2, 3 and 4 ranks agree with each other and with one process") {
-  // Without shared windows, gradients go through MPI as they do between hosts.
-  const std::string messages_only = "--mca osc ^sm ";
+  // Without shared memory, gradients go through MPI as they do between hosts.
+  const std::string messages_only = "-x SPOOL_SHARED_MEMORY=0 ";
   for (const std::string& launch :
        {mpirun(2), mpirun(3), mpirun(4), mpirun(2) + messages_only, mpirun(4) + messages_only}) {
     const Job job(launch + "'" SPOOL_RANKS "' --test-suite=agreeing");
@@ -21,6 +21,13 @@ TEST_CASE("2, 3 and 4 ranks agree with each other and with one process") {
     CHECK(job.says("SUCCESS"));
     CHECK(!job.says(" 0 passed"));
   }
+}
+
+TEST_CASE("ranks need no room for MPI's shared windows") {
+  const TempFolder folder;
+  const Job job(mpirun(2) + "--mca osc_sm_backing_directory '" + (folder / "absent").string() +
+                "' '" SPOOL_RANKS "' --test-case=threads");
+  CHECK_MESSAGE(job.succeeded, job.output);
 }
 
 TEST_CASE("a rank that fails ends the job with a message") {

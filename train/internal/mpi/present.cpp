@@ -11,6 +11,7 @@
 #include <spool/train/internal/cores.hpp>
 #include <spool/train/internal/host_sums.hpp>
 #include <spool/train/internal/ranks.hpp>
+#include <spool/train/internal/shared_memory.hpp>
 #include <thread>
 
 namespace spool::distributed {
@@ -37,6 +38,11 @@ std::pair<std::vector<Placement>, int> survey_host() {
   MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, placements.data(), sizeof(Placement), MPI_BYTE, host);
   MPI_Comm_free(&host);
   return {placements, index};
+}
+
+bool wants_shared_memory() {
+  const char* setting = std::getenv("SPOOL_SHARED_MEMORY");
+  return setting == nullptr || std::string_view(setting) != "0";
 }
 
 class Mpi final : public Transport {
@@ -111,7 +117,6 @@ class Mpi final : public Transport {
 
   void close() override {
     poller_ = {};
-    if (host_sums_) MPI_Win_free(&window_);
     MPI_Finalize();
   }
   void abort(int status) override {
@@ -134,26 +139,20 @@ class Mpi final : public Transport {
 
   Queue& queue(Lane lane) { return queues_[static_cast<int>(lane)]; }
 
-  // Where MPI is set up without shared windows, gradients go the way of everything else.
+  // Unless all ranks get the memory, gradients go the way of everything else. MPI's own shared
+  // windows will not do: where /dev/shm is short of room, making one hangs.
   void share_memory() {
     using Mailbox = HostSums::Mailbox;
-    std::size_t room = sizeof(Mailbox) * size + alignof(Mailbox);
-    void* memory = nullptr;
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    int error = MPI_Win_allocate_shared(rank == 0 ? room : 0, 1, MPI_INFO_NULL, MPI_COMM_WORLD,
-                                        static_cast<void*>(&memory), &window_);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
-    MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_BOR, MPI_COMM_WORLD);
-    if (error != MPI_SUCCESS) return;
+    SharedMemory::Address address;
+    if (rank == 0) address = memory_.emplace(sizeof(Mailbox) * size).address();
+    MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, MPI_COMM_WORLD);
+    if (rank != 0) memory_.emplace(address);
 
-    MPI_Aint bytes = 0;
-    int unit = 0;
-    MPI_Win_shared_query(window_, 0, &bytes, &unit, static_cast<void*>(&memory));
-    auto* mailboxes =
-        static_cast<Mailbox*>(std::align(alignof(Mailbox), sizeof(Mailbox) * size, memory, room));
-    new (mailboxes + rank) Mailbox;
-    MPI_Barrier(MPI_COMM_WORLD);
-    host_sums_.emplace(std::span(mailboxes, size), rank);
+    auto* mailboxes = static_cast<Mailbox*>(memory_->data());
+    int is_ready = mailboxes != nullptr && wants_shared_memory() ? 1 : 0;
+    if (is_ready != 0) new (mailboxes + rank) Mailbox;
+    MPI_Allreduce(MPI_IN_PLACE, &is_ready, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (is_ready != 0) host_sums_.emplace(std::span(mailboxes, size), rank);
   }
 
   // MPI moves a message on only while it is called, and one fused op can be most of a backward.
@@ -167,7 +166,7 @@ class Mpi final : public Transport {
     }
   }
 
-  MPI_Win window_ = MPI_WIN_NULL;
+  std::optional<SharedMemory> memory_;
   std::optional<HostSums> host_sums_;  // If all ranks are on one host.
   std::array<Queue, 2> queues_;
   std::mutex mutex_;  // For those, and for MPI.
