@@ -22,11 +22,21 @@ double over_all_ranks(double weight) {
   return std::accumulate(weights.begin(), weights.end(), 0.0);
 }
 
+// A resumed optimizer may keep tensors that a fresh one has no place for.
+bool has_place_on_all_ranks(const StateDict& places, const std::string& name) {
+  const auto found = places.find(name);
+  std::optional<Shape> own;
+  if (found != places.end()) own = found->second.shape();
+  const std::vector all = meet("is looking for a tensor's place", own);
+  return own && std::ranges::count(all, own) == std::ssize(all);
+}
+
 // As in a load from a file, the large tensors follow one by one, so that no rank holds them twice.
 void take_from_first_rank(Checkpoint& checkpoint) {
   const bool is_first = distributed::rank() == 0;
   StateDict own = checkpoint.in_place_state();
-  StateDict state = is_first ? checkpoint.state_dict() : StateDict();
+  StateDict whole = is_first ? checkpoint.state_dict() : StateDict();
+  StateDict state = whole;
   for (auto& [name, value] : state) {
     if (own.contains(name)) value = Tensor();
   }
@@ -35,8 +45,12 @@ void take_from_first_rank(Checkpoint& checkpoint) {
   std::vector<std::string> later;
   for (auto& [name, value] : state) {
     if (value.defined()) continue;
-    later.push_back(name);
-    value = own[name];
+    if (has_place_on_all_ranks(own, name)) {
+      later.push_back(name);
+      value = own.at(name);
+    } else {
+      value = distributed::broadcast(whole[name]);
+    }
   }
   if (!is_first) checkpoint.load_state_dict(state);
   own = checkpoint.in_place_state();

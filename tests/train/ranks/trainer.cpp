@@ -1,5 +1,6 @@
 // The Trainer on several ranks, beside a loop of one process.
 
+#include "support/files.hpp"
 #include "train/ranks/support.hpp"
 
 using namespace spool;
@@ -107,6 +108,24 @@ TEST_CASE("one rank can stop the run, and a NaN on one stops all") {
     return StepResult{sum(model(batch.input)) * (rank() == 1 ? NAN : 1)};
   };
   CHECK_THROWS_AS(Trainer(model, poisoned, sgd, {.progress = false}).fit(training), Diverged);
+}
+
+TEST_CASE("a run resumes with state that the other ranks' fresh optimizers do not keep") {
+  const auto fit = [](const TempFolder& folder, int64_t epochs) {
+    nn::Sequential model = small_cnn(DType::Float64, false);
+    optim::SGD sgd(model.parameters(), {.lr = 0.01});
+    data::DataLoader training = small_images(DType::Float64);
+    Trainer trainer(model, sgd,
+                    {.epochs = epochs, .folder = folder.path(), .resume = true, .progress = false});
+    trainer.on_step([&](const StepInfo& info) {
+      if (info.step == 2) sgd.set_options({.lr = 0.01, .momentum = 0.9});
+    });
+    trainer.fit(training);
+    return model;
+  };
+  const TempFolder broken;
+  fit(broken, 1);
+  check_follows(fit(broken, 2), fit(TempFolder(), 2), 0);
 }
 
 TEST_CASE("ranks with different data are an error at the start") {
