@@ -52,13 +52,15 @@ AtomicFile::AtomicFile(const fs::path& destination)
 }
 
 AtomicFile::~AtomicFile() {
-  std::fclose(file_);
+  if (file_ != nullptr) std::fclose(file_);
   if (has_temporary_name_) unlink(temporary_.c_str());
 }
 
 void AtomicFile::commit() {
   check_system(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
-  if (!has_temporary_name_) {  // A link cannot replace a file, so it takes two calls.
+  if (has_temporary_name_) {  // A remote folder may report a failed write only now.
+    check_system(std::fclose(std::exchange(file_, nullptr)) == 0);
+  } else {  // A link cannot replace a file, so it takes two calls.
     const fs::path self = fs::path(kOpenFiles) / std::to_string(fileno(file_));
     check_system(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) ==
                  0);
@@ -66,7 +68,7 @@ void AtomicFile::commit() {
   }
   fs::rename(temporary_, destination_);
   has_temporary_name_ = false;
-  check_system(fsync(fileno(file_)) == 0);  // For its count of links.
+  if (file_ != nullptr) check_system(fsync(fileno(file_)) == 0);  // For its count of links.
   sync_folder(destination_.parent_path());
 }
 
