@@ -29,16 +29,16 @@ class Chain final : public Function {
 
   Tensors forward(const Tensors& in) override {
     for (const Tensor& input : in) save(input);
-    Tensor y = in[kX];
-    for (std::size_t i = 0; i < links_.size(); ++i) y = convolve(i, y, in);
-    if (links_.back().norm) {
-      const Array out = is_recorded() ? Array::empty_like(y.array()) : y.array();
-      kernels::ChannelAffine affine = links_.back().normalization.affine();
-      affine.relu |= ends_in_relu_;
-      kernels::normalize_channels(
-          out, y.array(), affine,
-          in[kAddend].defined() ? kernels::channels_last(in[kAddend].array()) : Array());
-      y = Tensor(out);
+    const Tensor y(empty_images(links_.back().shape, in[kX].dtype()));
+    const int64_t images = y.size(0);
+    const int64_t parts = part_count();
+    for (int64_t part = 0; part < parts; ++part) {
+      const int64_t first = images * part / parts;
+      const int64_t count = images * (part + 1) / parts - first;
+      const auto of = [&](const Tensor& x) {
+        return x.defined() ? x.array().sliced(0, first, count) : Array();
+      };
+      run_links(of(y), of(in[kX]), of(in[kAddend]), in);
     }
     save(ends_in_relu_ ? y : Tensor());
     return {y};
@@ -68,21 +68,51 @@ class Chain final : public Function {
   }
 
  private:
+  // Unless backward or a norm needs the whole batch, it goes through in parts that stay in cache.
+  int64_t part_count() const {
+    constexpr int64_t kCacheElements = int64_t{1} << 20;
+    constexpr int64_t kFewestImages = 32;
+    int64_t largest = 0;
+    for (const Link& link : links_) {
+      if (is_recorded() || (link.norm && link.norm->training)) return 1;
+      if (link.norm || &link != &links_.back()) largest = std::max(largest, link.shape.product());
+    }
+    return std::max<int64_t>(
+        1, std::min(largest / kCacheElements, links_[0].shape[0] / kFewestImages));
+  }
+
+  void run_links(const Array& out, Array x, const Array& addend, const Tensors& in) {
+    const Link& last = links_.back();
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+      Link& link = links_[i];
+      link.shape[0] = link.geometry.x[0] = link.geometry.y[0] = out.size(0);
+      const bool is_final = &link == &last && !(last.norm && is_recorded());
+      const Array y = is_final ? out : empty_images(link.shape, x.dtype());
+      convolve(i, y, x, in);
+      x = y;
+    }
+    if (!last.norm) return;
+    kernels::ChannelAffine affine = last.normalization.affine();
+    affine.relu |= ends_in_relu_;
+    kernels::normalize_channels(out, x, affine,
+                                addend.defined() ? kernels::channels_last(addend) : addend);
+  }
+
   kernels::Convolution convolution(std::size_t i) const {
     const Link& link = links_[i];
     return {.geometry = link.geometry,
-            .before = i > 0 ? &normalization(i - 1).affine() : nullptr,
+            .before = i > 0 && links_[i - 1].norm ? &normalization(i - 1).affine() : nullptr,
             .relu = link.options.activation == Activation::ReLU,
             .pool = link.pool ? &link.pool->windows : nullptr};
   }
 
-  Tensor convolve(std::size_t i, const Tensor& x, const Tensors& in) {
+  void convolve(std::size_t i, const Array& y, const Array& x, const Tensors& in) {
     Link& link = links_[i];
     kernels::Convolution conv = convolution(i);
-    conv.x = x.array();
+    conv.x = x;
     conv.weight = in[slot(i, kWeight)].array();
     conv.bias = array_or_none(in[slot(i, kBias)]);
-    conv.y = empty_images(link.shape, x.dtype());
+    conv.y = y;
     if (link.pool && is_recorded()) {
       conv.positions = empty_images(link.shape, kernels::position_type(x.dtype()));
     }
@@ -93,10 +123,8 @@ class Chain final : public Function {
       link.normalization = {*link.norm, std::move(moments), in[slot(i, kNormWeight)],
                             in[slot(i, kNormBias)]};
     }
-    Tensor y(conv.y);
-    save(link.norm || conv.relu ? y : Tensor());
+    save(link.norm || conv.relu ? Tensor(y) : Tensor());
     save(conv.positions.defined() ? Tensor(conv.positions) : Tensor());
-    return y;
   }
 
   Array result_of(std::size_t i) { return array_or_none(saved(slot(links_.size()) + 2 * i)); }
@@ -166,6 +194,23 @@ class Chain final : public Function {
   bool ends_in_relu_;  // After the addend.
 };
 
+// A norm with fixed statistics can scale the weight instead of the result, if that is the smaller.
+void fold_norm(Link& link, Tensor& weight, Tensor& bias) {
+  if (link.pool || link.options.activation != Activation::None) return;
+  if (link.shape.product() < 8 * weight.numel()) return;
+  const kernels::ChannelAffine& affine = link.normalization.affine();
+  kernels::PerChannel shift =
+      bias.defined() ? bias.to_vector<double>() : kernels::PerChannel(weight.size(0));
+  for (std::size_t c = 0; c < shift.size(); ++c) {
+    shift[c] = (shift[c] - affine.center[c]) * affine.scale[c] + affine.shift[c];
+  }
+  const Shape per_output = Dims::filled(weight.dim(), 1).replaced(0, weight.size(0));
+  weight = weight * cast(tensor(affine.scale, per_output), weight.dtype());
+  bias = cast(tensor(shift), weight.dtype());
+  link.options.activation = link.norm->activation;
+  link.norm.reset();
+}
+
 template <class Action>
 bool succeeds(const Action& action) try {
   action();
@@ -233,6 +278,9 @@ Tensor ConvChain::run() && {
     Link& link = links_[i];
     if (!link.norm || link.norm->training) continue;
     link.normalization = {*link.norm, norms_[i].running(), norms_[i].weight, norms_[i].bias};
+    if (!is_grad_enabled() && (i + 1 < links_.size() || !addend_.defined())) {
+      fold_norm(link, parameters_[i * kParameters + kWeight], parameters_[i * kParameters + kBias]);
+    }
   }
   parameters_.insert(parameters_.begin(), {x_, addend_});
   const auto chain = std::make_shared<Chain>(std::move(links_), ends_in_relu_);

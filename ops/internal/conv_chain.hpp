@@ -40,7 +40,7 @@ class ConvChain {
     };
     std::optional<Pool> pool = {};
     Shape shape = {};
-    std::optional<BatchNormOptions> norm = {};  ///< Only the last link can be without.
+    std::optional<BatchNormOptions> norm = {};  ///< In training, only the last can be without.
     Normalization normalization = {};
   };
 

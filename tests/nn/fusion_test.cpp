@@ -98,6 +98,21 @@ TEST_CASE("random chains give what their layers give, training, evaluating and h
   }
 }
 
+TEST_CASE("inference takes a large batch in parts, with the same result") {
+  manual_seed(0);
+  const auto conv_norm = [](int64_t in) {
+    return nn::Sequential{nn::Conv2d(in, 16, 1), nn::BatchNorm2d(16)};
+  };
+  nn::Sequential model{
+      conv_norm(2), nn::ReLU(),
+      nn::Residual(nn::Sequential{conv_norm(16), conv_norm(16)}, {}, Activation::ReLU)};
+  const Tensor x = randn({67, 2, 45, 45}) + 1;
+  const NoGrad untracked;
+  model(x);  // Moves the running statistics.
+  model.eval();
+  check_close(model(x), unfused(model)(x));
+}
+
 TEST_CASE("chains give the same bits on any number of threads, on every target") {
   for (unsigned seed = 100; seed < 108; ++seed) {
     CAPTURE(seed);
