@@ -20,6 +20,9 @@ struct ConvParts {
 /// `x` is needed for the weight's gradient.
 using ConvBackward = std::function<void(const ConvParts& grads, const Array& x)>;
 
+/// The part of that which fills x's gradient.
+using InputGradient = std::function<void(const Array& grad_x, const Array& grad_y)>;
+
 /// The layout [window..., inputs, outputs], in which a weight's gradient is summed.
 Strides by_tap_strides(const Shape& weight);
 
@@ -49,6 +52,7 @@ inline constexpr int64_t kFewestImages = 8;
 bool pays_off(const ConvGeometry& g);
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
+InputGradient input_gradient(const ConvGeometry& g, const Array& weight);
 }  // namespace clipped
 
 /// One filter per channel, where there is no product to speak of: vectors run along the channels.

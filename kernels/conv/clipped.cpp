@@ -1,7 +1,6 @@
 // Pixels at the same place in different images lose the same taps to the padding, so the batch
 // supplies the rows of a product even in a corner. Each product covers one line of a window.
 
-#include <optional>
 #include <spool/core/internal/arithmetic.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
@@ -176,24 +175,6 @@ ConvForward forward_as(const ConvGeometry& g, const Array& weight, const Array& 
   };
 }
 
-template <class T>
-ConvBackward backward_as(const ConvGeometry& g, const Array& weight) {
-  std::optional<Filter<T>> filter;
-  if (weight.defined()) {
-    // Neighbouring taps meet one pixel of x only if the stride divides the dilation.
-    filter.emplace(g, input_regions(g), by_group_and_tap(weight, g.groups).transposed(2, 3),
-                   -g.dilation.back() / g.stride.back());
-  }
-  return [g, filter = std::move(filter), regions = output_regions(g)](const ConvParts& grads,
-                                                                      const Array& x) {
-    Workspace workspace;
-    if (grads.weight.defined()) {
-      correlate<T>(grads, workspace.channels_last(x), g, blocks_of(regions, x.size(0)));
-    }
-    if (grads.x.defined()) (*filter)(grads.x, grads.y);
-  };
-}
-
 // The share of all windows' taps that lie inside the image.
 double share_inside(const ConvGeometry& g) {
   double share = 1;
@@ -224,8 +205,25 @@ ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bia
                                                                                      bias, relu);
 }
 
+InputGradient input_gradient(const ConvGeometry& g, const Array& weight) {
+  if (!weight.defined()) return nullptr;
+  const Array by_output = by_group_and_tap(weight, g.groups).transposed(2, 3);
+  // Neighbouring taps meet one pixel of x only if the stride divides the dilation.
+  const int64_t step = -g.dilation.back() / g.stride.back();
+  if (weight.dtype() == DType::Float64) return Filter<double>(g, input_regions(g), by_output, step);
+  return Filter<float>(g, input_regions(g), by_output, step);
+}
+
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight) {
-  return (dtype == DType::Float64 ? backward_as<double> : backward_as<float>)(g, weight);
+  return [g, for_x = input_gradient(g, weight), regions = output_regions(g),
+          for_weight = dtype == DType::Float64 ? correlate<double> : correlate<float>](
+             const ConvParts& grads, const Array& x) {
+    Workspace workspace;
+    if (grads.weight.defined()) {
+      for_weight(grads, workspace.channels_last(x), g, blocks_of(regions, x.size(0)));
+    }
+    if (grads.x.defined()) for_x(grads.x, grads.y);
+  };
 }
 
 }  // namespace spool::kernels::clipped

@@ -129,8 +129,6 @@ class WindowScatter {
   Array packed_;  // [groups, runs, outputs, run * inputs and some padding].
 };
 
-using InputGradient = std::function<void(const Array& grad_x, const Array& grad_y)>;
-
 InputGradient prepare_input_gradient(const ConvGeometry& g, const Array& weight) {
   if (!weight.defined()) return nullptr;
   if (g.groups == 1 && padded_shape(g) == g.x && spatial(g.x) == spatial(g.y)) {
@@ -142,6 +140,11 @@ InputGradient prepare_input_gradient(const ConvGeometry& g, const Array& weight)
       };
       matmul(pixels(grad_x), pixels(grad_y), matrix);
     };
+  }
+  // Scattering streams a large weight for every few pixels, and few images give it few tasks.
+  if (weight.numel() > 1 << 17 && g.weight[1] >= 64 && spatial(g.weight).product() > 1 &&
+      !pairs_gain(g, weight.dtype(), g.y.product())) {
+    return clipped::input_gradient(g, weight);
   }
   if (weight.dtype() == DType::Float64) return WindowScatter<double>(g, weight);
   return WindowScatter<float>(g, weight);

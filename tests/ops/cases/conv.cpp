@@ -102,6 +102,7 @@ void add_rows(OpTable& table) {
            {.padding = {2, 1}, .activation = Activation::ReLU});
   add_conv(table, "mostly padding, with windows off the image", {40, 18, 2, 5}, {50, 9, 2, 4},
            {.stride = {1, 2}, .padding = {3, 2}, .dilation = {1, 2}, .groups = 2});
+  add_conv(table, "large weight", {1, 65, 5, 8}, {102, 65, 4, 5}, {.stride = {1, 2}});
   add_conv(table, "no samples", {0, 2, 4, 4}, {3, 2, 3, 3}, {});
   table.add({"conv2d",
              "same, unbatched",
