@@ -2,7 +2,7 @@
 function(spool_enable_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${SPOOL_WERROR}>:-Werror>
     # Clang blames us for what libstdc++ 12 uses within std::stable_sort.
-    $<$<CXX_COMPILER_ID:Clang>:-Wno-error=deprecated-declarations>)
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()
 
 # Defines the library `target` from the remaining arguments. Users know it as spool::`name`.
