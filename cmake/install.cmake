@@ -35,8 +35,8 @@ function(spool_install_library target)
   install(FILES "${PROJECT_BINARY_DIR}/${pc_NAME}.pc" DESTINATION "${pc_dir}")
 endfunction()
 
-set(links ${SPOOL_LINKED_NAMES} ${OpenMP_CXX_LIB_NAMES})
-list(TRANSFORM links PREPEND -l)
+list(TRANSFORM SPOOL_LINKED_NAMES PREPEND -l OUTPUT_VARIABLE links)
+list(APPEND links ${OpenMP_CXX_FLAGS}) # Only the compiler knows where its runtime lies.
 spool_install_library(spool EXPORT spool-targets LINKS ${links})
 spool_install_library(spool_distributed EXPORT spool-targets REQUIRES spool LINKS ${MPI_CXX_LIBRARIES})
 install(EXPORT spool-targets NAMESPACE spool:: DESTINATION "${package_dir}")

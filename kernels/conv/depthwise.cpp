@@ -42,9 +42,9 @@ struct Share {
         block.count = std::min(Block::kLongest, end - first);
         region.pixels.offsets(first, block.count, block.pixels);
         region.windows.offsets(first, block.count, block.windows);
-        for (int64_t i = block.count; i % kPixels != 0; ++i) {
-          block.pixels[i] = block.pixels[i - 1];
-          block.windows[i] = block.windows[i - 1];
+        for (int64_t* table : {block.pixels, block.windows}) {
+          std::fill(table + block.count, table + round_up(block.count, kPixels),
+                    table[block.count - 1]);
         }
         visit(block, region.first_pixel);
       }
