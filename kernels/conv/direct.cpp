@@ -178,17 +178,18 @@ void weight_gradient(const ConvParts& grads, const Array& x, const ConvGeometry&
 
 }  // namespace
 
-ConvForward forward(const ConvGeometry& g, const Array& given, const Array& bias, bool relu) {
-  const bool pairs = g.x[1] > 1 && pairs_gain(g, given.dtype(), g.x.product());
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
+  const bool pairs = g.x[1] > 1 && pairs_gain(g, weight.dtype(), g.x.product());
   // A narrow product wants its depth in the order of x's memory. A wide one reads the weight as is.
   const int64_t outputs = g.weight[0] / g.groups;
   const bool by_tap =
       !pairs && outputs <= MicroKernel<float>::current().lanes && g.y.product() >= 256 * g.y[1];
-  const Array weight = by_tap ? with_layout(given, by_tap_strides(g.weight), given.dtype()) : given;
+  const Array arranged =
+      by_tap ? with_layout(weight, by_tap_strides(g.weight), weight.dtype()) : weight;
   return [=](const Array& y, const Array& x) {
     Workspace workspace;
     const Array padded = with_padding(pairs ? paired(x, 1, workspace) : x, g, workspace);
-    const int64_t depth = weight.numel() / weight.size(0);
+    const int64_t depth = arranged.numel() / arranged.size(0);
     const int64_t channel_axis = by_tap ? g.stride.size() : 0;
     const IndexSpace window(
         spatial(g.weight).inserted(channel_axis, padded.size(1) / g.groups),
@@ -196,12 +197,12 @@ ConvForward forward(const ConvGeometry& g, const Array& given, const Array& bias
     const int64_t output_stride = by_tap ? 1 : depth;
     contract({.dtype = y.dtype(),
               .a = {.data = padded.data(),
-                    .batch = {g.groups, weight.size(1) * padded.stride(1)},
+                    .batch = {g.groups, arranged.size(1) * padded.stride(1)},
                     .rows = window_origins(padded, g),
                     .depth = window},
-              .b = {.data = weight.data(),
+              .b = {.data = arranged.data(),
                     .batch = {g.groups, outputs * output_stride},
-                    .depth_stride = by_tap ? weight.size(0) : 1,
+                    .depth_stride = by_tap ? arranged.size(0) : 1,
                     .col_stride = output_stride},
               .c = {.data = y.data(),
                     .batch = {g.groups, outputs},

@@ -9,12 +9,13 @@ using namespace spool;
 using namespace spool::test;
 
 TEST_CASE("a random convolution of a batch is that of its images one by one") {
-  std::mt19937 bits(1);
-  const auto pick = [&](int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(bits() % (high - low + 1));
-  };
-  manual_seed(1);
-  for (int trial = 0; trial < 60; ++trial) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    manual_seed(seed);
+    std::mt19937 bits(seed);
+    const auto pick = [&](int64_t low, int64_t high) {
+      return low + static_cast<int64_t>(bits() % (high - low + 1));
+    };
     const int64_t axes = pick(1, 3);
     const int64_t groups = pick(0, 2) == 0 ? pick(2, 3) : 1;
     Shape input{pick(8, 30), groups * pick(4, 50)};
@@ -31,7 +32,6 @@ TEST_CASE("a random convolution of a batch is that of its images one by one") {
       input.push_back(pick(2, 9 - 2 * axes));
     }
     const ConvOptions options{stride, padding, dilation, groups};
-    CAPTURE(trial);
     const Tensor x = randn(input).set_requires_grad();
     const Tensor weight = randn(filter).set_requires_grad();
     const Tensor bias = randn({filter[0]}).set_requires_grad();
