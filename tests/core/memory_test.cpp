@@ -15,8 +15,12 @@ namespace {
 
 constexpr int64_t kMiB = 1 << 20;
 
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
 // Sanitizers touch shadow memory of their own.
-#ifdef __SANITIZE_THREAD__
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
 constexpr bool kCanCountFaults = false;
 #else
 constexpr bool kCanCountFaults = kPooling;
