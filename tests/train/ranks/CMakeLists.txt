@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
 add_executable(spool_ranks ${sources} ../../support/checks.cpp ../../support/files.cpp)
 spool_enable_warnings(spool_ranks)
-target_link_libraries(spool_ranks PRIVATE spool::distributed doctest::doctest fmt::fmt)
+target_link_libraries(spool_ranks PRIVATE spool::distributed doctest::doctest fmt::fmt ZLIB::ZLIB)
 target_include_directories(spool_ranks PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_compile_options(spool_ranks PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(spool_ranks PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
