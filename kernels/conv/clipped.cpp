@@ -53,8 +53,7 @@ class Filter {
         line_length_(g.weight.back()),
         line_(IndexSpace({line_length_, weight.size(2)}, {step * g.groups * weight.size(2), 1})
                   .table()) {
-    // An odd number of vectors per row spreads a panel over all cache sets.
-    const int64_t width = (ceil_div(weight.size(3), kernel_.lanes) | 1) * kernel_.lanes;
+    const int64_t width = odd_stride(weight.size(3), kernel_.lanes);
     weight_ = full(weight.shape().replaced(3, width), 0, dtype_of<T>).sliced(3, 0, weight.size(3));
     copy(weight_, weight);
   }

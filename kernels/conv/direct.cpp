@@ -61,8 +61,7 @@ class WindowScatter {
     const Array weight = pairs_ ? contiguous(paired(given, 0, workspace)) : given;
     const int64_t outputs = std::ssize(depth_);
     const int64_t inputs = g.weight[1];
-    // An odd number of vectors per row spreads a panel over all cache sets.
-    const int64_t width = (ceil_div(run_ * inputs, kernel_.lanes) | 1) * kernel_.lanes;
+    const int64_t width = odd_stride(run_ * inputs, kernel_.lanes);
     packed_ = full({g.groups, runs_, outputs, width}, 0, dtype_of<T>);
     const Shape split{g.groups, outputs, inputs, runs_, run_};
     copy(packed_.view(split, {packed_.stride(0), width, 1, packed_.stride(1), inputs}),

@@ -31,8 +31,7 @@ struct Matrices {
   Matrices(int64_t rows, int64_t cols, int64_t most_cols)
       : cols(cols),
         row_stride(round_up(cols, kLanes<T>)),
-        // The odd vector keeps the 36 points of one element in different cache sets.
-        point_stride((rows * ceil_div(most_cols, kLanes<T>) | 1) * kLanes<T>),
+        point_stride(odd_stride(rows * round_up(most_cols, kLanes<T>), kLanes<T>)),
         row_offsets(IndexSpace(rows, row_stride).table()),
         col_offsets(IndexSpace(cols, 1).table()) {}
   int64_t size() const { return kPoints * point_stride; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <spool/core/internal/arithmetic.hpp>
 
 namespace spool::kernels {
 
@@ -45,6 +46,12 @@ struct MicroKernel {
 
 /// Every register tile's height divides this, so blocks of rows should be multiples of it.
 inline constexpr int64_t kRowMultiple = 24;
+
+/// A stride of at least `size` that is an odd number of `line`s, so that rows do not crowd into a
+/// few cache sets.
+constexpr int64_t odd_stride(int64_t size, int64_t line) {
+  return (ceil_div(size, line) | 1) * line;
+}
 
 /// Turns a product's size into a cost for grain_for().
 inline constexpr int64_t kMultiplyAddsPerElementwiseOp = 12;

@@ -192,11 +192,10 @@ class TimeLoop {
 
 }  // namespace
 
-// Rows are an odd number of cache lines apart, so that a column does not crowd into one cache set.
 Array empty_gates(const Shape& shape, DType dtype) {
   const int64_t width = shape[2];
   const int64_t line = 64 / size_of(dtype);
-  const int64_t stride = width < line ? width : (ceil_div(width, line) | 1) * line;
+  const int64_t stride = width < line ? width : odd_stride(width, line);
   return Array::empty(shape.replaced(2, stride), dtype).sliced(2, 0, width);
 }
 
