@@ -3,6 +3,7 @@
 #include <spool/core/internal/parallel.hpp>
 #include <spool/kernels/conv/algorithms.hpp>
 #include <spool/kernels/conv/chunks.hpp>
+#include <spool/kernels/product/lookahead.hpp>
 #include <spool/kernels/workspace.hpp>
 
 namespace spool::kernels {
@@ -38,11 +39,25 @@ Chunks::Chunks(const ConvGeometry& geometry) : images_(geometry.x[0]) {
   if (count >= kFewestChunks && is_balanced) count_ = count / 2 * 2;
 }
 
+Chunk Chunks::at(int64_t index) const {
+  const int64_t first = index * images_ / count_;
+  return {index, first, (index + 1) * images_ / count_ - first};
+}
+
 void Chunks::for_each(FunctionRef<void(const Chunk&)> visit) const {
-  parallel_for(count_, 1, [&](int64_t index, int64_t /*end*/) {
-    const int64_t first = index * images_ / count_;
-    visit({index, first, (index + 1) * images_ / count_ - first});
-  });
+  parallel_for(count_, 1, [&](int64_t index, int64_t /*end*/) { visit(at(index)); });
+}
+
+void Chunks::look_past(const Chunk& chunk, std::initializer_list<ArrayRef> batches) const {
+  Lookahead& lookahead = Lookahead::of_this_thread();
+  lookahead.clear();
+  if (chunk.index + 1 == count_) return;
+  const Chunk next = at(chunk.index + 1);
+  for (const ArrayRef batch : batches) {
+    const Array part = next.of(*batch.array);
+    if (!part.defined() || !part.is_dense()) continue;
+    lookahead.expect(part.data(), part.numel() * size_of(part.dtype()));
+  }
 }
 
 }  // namespace spool::kernels

@@ -2,6 +2,7 @@
 
 #include <spool/core/internal/function_ref.hpp>
 #include <spool/kernels/conv/conv.hpp>
+#include <spool/kernels/map.hpp>
 
 namespace spool::kernels {
 
@@ -23,8 +24,12 @@ class Chunks {
 
   int64_t count() const { return count_; }
   void for_each(FunctionRef<void(const Chunk&)> visit) const;
+  /// Has this chunk's products fetch the next one's part of the `batches`.
+  void look_past(const Chunk& chunk, std::initializer_list<ArrayRef> batches) const;
 
  private:
+  Chunk at(int64_t index) const;
+
   int64_t images_;
   int64_t count_ = 1;
 };

@@ -44,6 +44,7 @@ void conv_forward(const Convolution& conv, ChannelMoments* moments) {
   const Chunks chunks(conv.geometry);
   std::vector<ChannelMoments> parts(moments != nullptr ? chunks.count() : 0);
   chunks.for_each([&](const Chunk& chunk) {
+    chunks.look_past(chunk, {conv.x, conv.y});
     Workspace workspace;
     const Array x = input_of(conv, chunk, workspace);
     const Array y = chunk.of(conv.y);
@@ -77,6 +78,7 @@ void conv_backward(const ConvGradients& grads, const Convolution& conv) {
   std::vector<ChannelSums> for_norm(grads.before != nullptr ? chunks.count() : 0);
 
   chunks.for_each([&](const Chunk& chunk) {
+    chunks.look_past(chunk, {grads.x, grads.y, conv.y, conv.x});
     Workspace workspace;
     Array grad_y = gradient_before_relu(grads, conv, chunk, workspace);
     if (grads.bias.defined()) for_bias[chunk.index] = channel_sums(grad_y);

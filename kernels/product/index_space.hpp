@@ -20,6 +20,10 @@ class IndexSpace {
   void add_axis(int64_t size, int64_t stride);
 
   int64_t size() const { return size_; }
+  /// How many positions in a row have offsets that count up by one.
+  int64_t contiguous_run() const {
+    return !sizes_.empty() && strides_.back() == 1 ? sizes_.back() : 1;
+  }
   /// The offset of position `index`.
   int64_t offset(int64_t index) const;
   /// Writes the offsets of `count` positions from `first` on.

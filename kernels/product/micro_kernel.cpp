@@ -4,6 +4,7 @@
 
 #define HWY_TARGET_INCLUDE "spool/kernels/product/micro_kernel.cpp"
 #include <spool/kernels/simd/each_target.hpp>
+#include <spool/kernels/simd/tile.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -37,95 +38,29 @@ struct Pairs {
   }
 };
 
-// The sums of up to kRows rows by kVectors vectors, which never leave the registers.
-template <class T, int kRows, int kVectors>
-struct Tile {
-  template <class Elements>
-  HWY_INLINE void multiply(const Product<T>& p) {
-    const T* a[kRows];
-    SPOOL_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      a[i] = p.a + p.a_rows[row + std::min<int64_t>(i, rows - 1)];
-      SPOOL_UNROLL
-      for (int j = 0; j < kVectors; ++j) sums[i][j] = splat<T>(0);
-    }
-    const T* b = p.b + col;
-    const int64_t b_stride = p.b_stride;
-    for (const int64_t *k = p.a_depth, *end = k + p.depth; k != end; ++k, b += b_stride) {
-      Vec<T> b_row[kVectors];
-      SPOOL_UNROLL
-      for (int j = 0; j < kVectors; ++j) b_row[j] = load(b + j * kLanes<T>);
-      SPOOL_UNROLL
-      for (int i = 0; i < kRows; ++i) {
-        const Vec<T> a_element = splat(a[i][*k]);
-        SPOOL_UNROLL
-        for (int j = 0; j < kVectors; ++j) {
-          sums[i][j] = Elements::multiply_add(a_element, b_row[j], sums[i][j]);
-        }
-      }
-    }
-  }
-
-  HWY_INLINE void finish(const Product<T>& p, auto last_lanes) {
-    // Copied out, because the compiler must assume that the stores below change `p`.
-    const auto [accumulate, bias, relu] = p.epilogue;
-    T* const c = p.c + col;
-    const int64_t* const c_rows = p.c_rows + row;
-    if (bias != nullptr) {
-      for_each(last_lanes, [from = bias + col](Vec<T>& sum, int /*i*/, int64_t j, auto lanes) {
-        sum = sum + load(from + j, lanes);
-      });
-    }
-    if (accumulate) {
-      for_each(last_lanes, [&, rectify = relu](Vec<T> sum, int i, int64_t j, auto lanes) {
-        sum = sum + load(c + c_rows[i] + j, lanes);
-        store(rectify ? rectified(sum) : sum, c + c_rows[i] + j, lanes);
-      });
-      return;
-    }
-    if (relu) for_each(last_lanes, [](Vec<T>& sum, auto... /*where*/) { sum = rectified(sum); });
-    for_each(last_lanes, [&](Vec<T> sum, int i, int64_t j, auto lanes) {
-      store(sum, c + c_rows[i] + j, lanes);
-    });
-  }
-
-  HWY_INLINE void for_each(auto last_lanes, const auto& visit) {
-    SPOOL_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      if (i >= rows) break;
-      SPOOL_UNROLL
-      for (int j = 0; j < kVectors - 1; ++j) visit(sums[i][j], i, j * kLanes<T>, AllLanes{});
-      visit(sums[i][kVectors - 1], i, (kVectors - 1) * kLanes<T>, last_lanes);
-    }
-  }
-
-  int64_t row, rows, col;
-  Vec<T> sums[kRows][kVectors] = {};
-};
-
 template <class Elements, int kRows, int kVectors, class T>
-HWY_INLINE void multiply_tile(const Product<T>& p, int64_t row, int64_t rows, int64_t col) {
+HWY_INLINE void multiply_tile(const Product<T>& p, Lookahead& ahead, int64_t row, int64_t rows,
+                              int64_t col) {
   Tile<T, kRows, kVectors> tile{row, rows, col};
-  if constexpr (requires { Elements::multiply(tile, p); }) {
-    Elements::multiply(tile, p);
+  if constexpr (requires { Elements::multiply(tile, p, ahead); }) {
+    Elements::multiply(tile, p, ahead);
   } else {
-    tile.template multiply<Elements>(p);
+    tile.template multiply<Elements>(p, ahead);
   }
-  const int64_t last_lanes = p.cols - col - (kVectors - 1) * kLanes<T>;
-  if (last_lanes >= kLanes<T>) return tile.finish(p, AllLanes{});
-  tile.finish(p, last_lanes);
+  tile.finish(p);
 }
 
 template <class Elements, int kVectors, class T>
-HWY_NOINLINE HWY_FLATTEN void multiply_rows(const Product<T>& p, int64_t row, int64_t col) {
+HWY_NOINLINE HWY_FLATTEN void multiply_rows(const Product<T>& p, Lookahead& ahead, int64_t row,
+                                            int64_t col) {
   constexpr int kRows = kVectors == kMaxVectors ? 6 : 8;
   for (; p.rows - row >= kRows; row += kRows) {
-    multiply_tile<Elements, kRows, kVectors>(p, row, kRows, col);
+    multiply_tile<Elements, kRows, kVectors>(p, ahead, row, kRows, col);
   }
   for (; p.rows - row > 1; row += 4) {
-    multiply_tile<Elements, 4, kVectors>(p, row, std::min<int64_t>(4, p.rows - row), col);
+    multiply_tile<Elements, 4, kVectors>(p, ahead, row, std::min<int64_t>(4, p.rows - row), col);
   }
-  if (p.rows - row == 1) multiply_tile<Elements, 1, kVectors>(p, row, 1, col);
+  if (p.rows - row == 1) multiply_tile<Elements, 1, kVectors>(p, ahead, row, 1, col);
 }
 
 #if HWY_TARGET == HWY_AVX3
@@ -146,7 +81,8 @@ struct Twos {
   }
 
   template <int kRows>
-  static HWY_INLINE void multiply(Tile<float, kRows, 1>& tile, const Product<float>& p) {
+  static HWY_INLINE void multiply(Tile<float, kRows, 1>& tile, const Product<float>& p,
+                                  Lookahead& ahead) {
     constexpr int kDeep = kInDepth ? 2 : 1;
     constexpr int kHigh = kInDepth ? 1 : 2;
     constexpr int kLoads = kRows / kHigh;
@@ -160,19 +96,19 @@ struct Twos {
     }
     const float* b = p.b + tile.col;
     const int64_t b_stride = p.b_stride;
-    for (const int64_t *k = p.a_depth, *end = k + p.depth; k != end;
-         k += kDeep, b += kDeep * b_stride) {
+    for_each_depth<kDeep, 2 * kLoads>(p, ahead, [&](int64_t k) {
       const auto [b_even, b_odd] = kInDepth ? deal(load(b), load(b + b_stride))
                                             : std::pair(hn::DupEven(load(b)), hn::DupOdd(load(b)));
       SPOOL_UNROLL
       for (int i = 0; i < kLoads; ++i) {
         double bits = 0;
-        std::memcpy(&bits, a[i] + *k, sizeof(bits));
+        std::memcpy(&bits, a[i] + k, sizeof(bits));
         const Vec<float> two = hn::BitCast(Tag<float>(), splat(bits));
         even[i] = hn::MulAdd(two, b_even, even[i]);
         odd[i] = hn::MulAdd(two, b_odd, odd[i]);
       }
-    }
+      b += kDeep * b_stride;
+    });
     SPOOL_UNROLL
     for (int i = 0; i < kLoads; ++i) {
       const auto [first, second] = deal(even[i], odd[i]);
@@ -183,40 +119,42 @@ struct Twos {
 };
 
 // A row's sum is the same whichever rows come with it, so callers may cut between any two.
-HWY_NOINLINE HWY_FLATTEN void multiply_narrow(const Product<float>& p, int64_t col) {
+HWY_NOINLINE HWY_FLATTEN void multiply_narrow(const Product<float>& p, Lookahead& ahead,
+                                              int64_t col) {
   if (p.depth >= 16 && Twos<true>::fit(p.a_depth, p.depth)) {
-    return multiply_rows<Twos<true>, 1>(p, 0, col);
+    return multiply_rows<Twos<true>, 1>(p, ahead, 0, col);
   }
   int64_t row = 0;
   for (int64_t rows = 0; p.rows - row >= 10; row += rows) {
     rows = std::min<int64_t>(16, (p.rows - row) / 2 * 2);
     if (!Twos<false>::fit(p.a_rows + row, rows)) break;
-    multiply_tile<Twos<false>, 16, 1>(p, row, rows, col);
+    multiply_tile<Twos<false>, 16, 1>(p, ahead, row, rows, col);
   }
-  multiply_rows<Plain, 1>(p, row, col);
+  multiply_rows<Plain, 1>(p, ahead, row, col);
 }
 #endif
 
 // The panel that starts at column `col`, with the narrowest tile that covers it.
 template <class Elements, int kVectors, class T>
-HWY_INLINE void multiply_panel(const Product<T>& p, int64_t col) {
+HWY_INLINE void multiply_panel(const Product<T>& p, Lookahead& ahead, int64_t col) {
   if constexpr (kVectors > 1) {
     if (p.cols - col <= (kVectors - 1) * kLanes<T>) {
-      return multiply_panel<Elements, kVectors - 1>(p, col);
+      return multiply_panel<Elements, kVectors - 1>(p, ahead, col);
     }
   }
 #if HWY_TARGET == HWY_AVX3
   if constexpr (kVectors == 1 && std::is_same_v<Elements, Plain> && std::is_same_v<T, float>) {
-    return multiply_narrow(p, col);
+    return multiply_narrow(p, ahead, col);
   }
 #endif
-  multiply_rows<Elements, kVectors>(p, 0, col);
+  multiply_rows<Elements, kVectors>(p, ahead, 0, col);
 }
 
 template <class Elements, class T>
 void multiply(const Product<T>& product) {
+  Lookahead& ahead = Lookahead::of_this_thread();
   for (int64_t col = 0; col < product.cols; col += kMaxVectors * kLanes<T>) {
-    multiply_panel<Elements, kMaxVectors>(product, col);
+    multiply_panel<Elements, kMaxVectors>(product, ahead, col);
   }
 }
 

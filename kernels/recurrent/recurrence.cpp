@@ -4,6 +4,7 @@
 #include <spool/core/threads.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/product/contract.hpp>
+#include <spool/kernels/product/lookahead.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
 #include <spool/kernels/recurrent/recurrence.hpp>
 #include <spool/kernels/recurrent/step_product.hpp>
@@ -43,6 +44,7 @@ class TimeLoop {
              input_bias);
       sweep(times.size(), product.width(), [&](int64_t turn, Range samples, Range units) {
         const int64_t time = job_.reverse ? times.last - 1 - turn : times.first + turn;
+        look_ahead(time, samples, units);
         product(shares.data<T>(), at(job_.hidden, before(time), 0), samples, units,
                 {.bias = state_bias}, turn);
         for (int64_t sample = samples.first; sample < samples.last; ++sample) {
@@ -98,6 +100,7 @@ class TimeLoop {
     };
     sweep(times.size() + 1, product.width(), [&](int64_t turn, Range samples, Range units) {
       if (turn > 0) {
+        if (turn < times.size()) look_ahead(time_of(turn), samples, units);
         product(grads.hidden.data<T>(), at(by_state, time_of(turn - 1), 0), samples, units,
                 {.accumulate = true}, turn);
       }
@@ -119,6 +122,17 @@ class TimeLoop {
         }
       }
     });
+  }
+
+  // Has the state's product fetch what the cell will read next.
+  void look_ahead(int64_t time, Range samples, Range units) const {
+    Lookahead& lookahead = Lookahead::of_this_thread();
+    lookahead.clear();
+    if (units.size() < units_) return;  // Other threads write to the same rows.
+    for (const Array* x : {&job_.hidden, &job_.memory, &job_.gates}) {
+      const int64_t index = x == &job_.gates ? time : after(time);
+      lookahead.expect(at(*x, index, samples.first), samples.size() * x->stride(1) * sizeof(T));
+    }
   }
 
   void for_each_span(bool last_first, FunctionRef<void(Range)> visit) const {

@@ -1,0 +1,91 @@
+// Products skip the zeros of a left operand that has many. float64 never does, so it is the
+// reference here; the op table checks it against naive loops.
+
+#include <limits>
+#include <random>
+#include <support/checks.hpp>
+
+namespace spool::test {
+namespace {
+
+Tensor with_zeros(const Shape& shape, double share) {
+  return where(rand(shape) < share, 0, randn(shape));
+}
+
+using Op = std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)>;
+
+// Compares the result and all gradients, for a gradient of the result that is sparse too.
+void check_like_float64(const Op& op, const std::array<Tensor, 3>& inputs) {
+  const Tensor grad = with_zeros(op(inputs[0], inputs[1], inputs[2]).shape(), 0.7);
+  const auto outcome = [&](DType dtype) {
+    std::array<Tensor, 3> leaves = inputs;
+    for (Tensor& leaf : leaves) leaf = detach(cast(leaf, dtype)).set_requires_grad();
+    const Tensor result = op(leaves[0], leaves[1], leaves[2]);
+    result.backward(cast(grad, dtype));
+    return std::array{detach(result), leaves[0].grad(), leaves[1].grad(), leaves[2].grad()};
+  };
+  const auto expected = outcome(DType::Float64);
+  std::array<Tensor, 4> actual[2];
+  with_threads(1, [&] { actual[0] = outcome(DType::Float32); });
+  with_threads(3, [&] { actual[1] = outcome(DType::Float32); });
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    CAPTURE(i);
+    CHECK(identical(actual[0][i], actual[1][i]));
+    check_close(cast(actual[0][i], DType::Float64), expected[i]);
+  }
+}
+
+TEST_CASE("linear layers are right for any share of zeros") {
+  manual_seed(0);
+  std::mt19937 bits(0);
+  const auto size = [&](int64_t most) { return 100 + static_cast<int64_t>(bits() % most); };
+  for_each_simd_target([&] {
+    for (const double share : {0.5, 0.7, 0.9, 0.99, 1.0}) {
+      const Shape sizes{size(400), size(share == 0.9 ? 2500 : 200), size(250)};
+      CAPTURE(to_string(sizes));
+      const Tensor x = share == 0.7 ? transpose(with_zeros({sizes[1], sizes[0]}, share))
+                                    : with_zeros({sizes[0], sizes[1]}, share);
+      check_like_float64([](auto&... in) { return linear(in...); },
+                         {x, randn({sizes[2], sizes[1]}), randn({sizes[2]})});
+    }
+  });
+}
+
+TEST_CASE("the ReLU after a sparse product comes after the whole sum") {
+  manual_seed(0);
+  const Tensor x = with_zeros({130, 700}, 0.8);
+  const Tensor weight = randn({150, 700});
+  const Tensor bias = randn({150});
+  check_close(linear(x, weight, bias, Activation::ReLU), relu(linear(x, weight) + bias));
+}
+
+TEST_CASE("convolutions are right for sparse images") {
+  manual_seed(0);
+  for (const int64_t kernel : {1, 2, 5}) {
+    CAPTURE(kernel);
+    const Tensor images = permute(with_zeros({4, 31, 30, 72}, 0.75), {0, 3, 1, 2});
+    const int64_t groups = kernel == 2 ? 2 : 1;
+    check_like_float64(
+        [&](auto&... in) { return conv2d(in..., {.stride = 1 + kernel / 5, .groups = groups}); },
+        {images, randn({groups * 117, 72 / groups, kernel, kernel}), randn({groups * 117})});
+  }
+}
+
+TEST_CASE("a skipped zero still meets infinity and NaN, and a NaN is never skipped") {
+  manual_seed(0);
+  constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+  const Tensor a = with_zeros({200, 150}, 0.9);
+  const Tensor b = randn({150, 250});
+  a[3][70] = kNan;
+  b[149][5] = std::numeric_limits<float>::infinity();
+  b[64][249] = kNan;
+  for_each_simd_target([&] {
+    for (const Tensor& left : {a, transpose(contiguous(transpose(a)))}) {
+      check_close(cast(matmul(left, b), DType::Float64),
+                  matmul(cast(left, DType::Float64), cast(b, DType::Float64)));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace spool::test
