@@ -164,6 +164,8 @@ bool is_recomputing() {
   return run != nullptr;
 }
 
+bool is_checkpointing() { return innermost != nullptr; }
+
 void note_for_checkpoint(const std::shared_ptr<Function>& op, const Tensors& inputs) {
   if (innermost == nullptr) return;
   if (!Tape::inputs(*op).empty()) innermost->nodes.push_back(op);

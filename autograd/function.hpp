@@ -77,6 +77,7 @@ class Function {
   DType input_dtype(std::size_t i) const { return source_of(i).dtype; }
 
  private:
+  friend class Repeatable;
   friend class Segment;
   friend class Tape;
 

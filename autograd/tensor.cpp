@@ -46,6 +46,7 @@ void* Tensor::checked_data(DType wanted) const {
   check(dtype() == wanted, "data: the tensor is {}, not {}", dtype(), wanted);
   check(is_contiguous(), "data: shape {} with strides {} is not row-major; call contiguous() first",
         shape(), strides());
+  array().mark_exposed();
   return array().data();
 }
 

@@ -14,6 +14,7 @@ struct Array::Storage {
   Block block;                     // Empty when the memory is borrowed.
   std::span<std::string> strings;  // The objects that live in the block, if any do.
   std::atomic<int64_t> version = 0;
+  std::atomic<bool> is_exposed = false;
 };
 
 namespace {
@@ -197,6 +198,12 @@ bool Array::is_held_only_by(int arrays) const {
 }
 
 int64_t Array::version() const { return storage_->version.load(std::memory_order_relaxed); }
+
+bool Array::is_as_computed() const {
+  return version() == 0 && !storage_->is_exposed.load(std::memory_order_relaxed);
+}
+
+void Array::mark_exposed() const { storage_->is_exposed.store(true, std::memory_order_relaxed); }
 
 void Array::mark_written() const { storage_->version.fetch_add(1, std::memory_order_relaxed); }
 

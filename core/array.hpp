@@ -90,6 +90,10 @@ class Array {
   int64_t version() const;
   /// Whoever changes existing elements calls this, so that backward can notice.
   void mark_written() const;
+  /// Notes that the program has a pointer to the storage, and may write without telling.
+  void mark_exposed() const;
+  /// Whether the storage has been neither written to nor exposed since an op filled it.
+  bool is_as_computed() const;
 
  private:
   struct Storage;

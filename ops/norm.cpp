@@ -1,5 +1,6 @@
 #include <limits>
 #include <spool/autograd/checkpoint.hpp>
+#include <spool/autograd/internal/repeatable.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/norm/norm.hpp>
 #include <spool/kernels/reduce.hpp>
@@ -10,22 +11,31 @@ namespace {
 
 // (x, weight, bias) -> y, for layer, RMS and group norm. The first two see x as a matrix with
 // `channels` columns and one group per row.
-struct SampleNorm final : Function {
+struct SampleNorm final : Repeatable {
   enum class Kind : std::uint8_t { Layer, Rms, Group };
 
   SampleNorm(std::string_view name, Kind kind, int64_t channels, int64_t groups, double eps)
-      : Function(name), kind(kind), channels(channels), groups(groups), eps(eps) {}
+      : Repeatable(name), kind(kind), channels(channels), groups(groups), eps(eps) {}
 
   Tensors forward(const Tensors& in) override {
     for (const Tensor& input : in) save(input);
     if (in[0].numel() == 0) return {empty(in[0].shape(), in[0].dtype())};
+    auto [y, statistics] = normalize(in);
+    save(Tensor(std::move(statistics)));
+    return {std::move(y)};
+  }
+
+  bool can_repeat() const override { return true; }
+  Array repeat(const Tensors& saved) const override { return normalize(saved).first.array(); }
+
+  // The result and its statistics.
+  std::pair<Tensor, Array> normalize(const Tensors& in) const {
     kernels::Norm norm = describe(in[0], in[1]);
     norm.statistics = Array::empty({norm.x.size(0), groups, 3}, norm.x.dtype());
-    save(Tensor(norm.statistics));
     const Array y = Array::empty_like(norm.x);
     const auto kernel = kind == Kind::Group ? kernels::normalize_groups : kernels::normalize_rows;
     kernel(y, norm, per_channel(in[2], 0, y.dtype()), eps);
-    return {shaped(y, in[0].shape())};
+    return {shaped(y, in[0].shape()), norm.statistics};
   }
 
   Tensors backward(const Tensors& grads) override {

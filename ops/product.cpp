@@ -1,3 +1,4 @@
+#include <spool/autograd/internal/repeatable.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/product/generic.hpp>
@@ -78,6 +79,8 @@ struct Matmul final : Function {
 };
 
 struct Linear final : Function {
+  enum Slot : std::uint8_t { kWeight, kOutput, kInput };
+
   explicit Linear(Activation activation) : Function("linear"), activation(activation) {}
   Tensors forward(const Tensors& in) override {
     const Array& x = in[0].array();
@@ -85,16 +88,18 @@ struct Linear final : Function {
     const Tensor y =
         multiply(x.shape().replaced(x.dim() - 1, weight.size(0)), as_matrix(x),
                  weight.transposed(0, 1), array_or_none(in[2]), activation == Activation::ReLU);
-    save(needs_grad(1) ? in[0] : Tensor());
     save(needs_grad(0) ? in[1] : Tensor());
     save(activation != Activation::None ? y : Tensor());
+    repeats_x = needs_grad(1) && Repeatable::save_ingredients(*this, in[0]);
+    if (!repeats_x) save(needs_grad(1) ? in[0] : Tensor());
     return {y};
   }
   Tensors backward(const Tensors& grads) override {
-    const Tensor grad = activation_backward(activation, grads[0], saved(2));
+    const Tensor grad = activation_backward(activation, grads[0], saved(kOutput));
+    const Tensor x = !needs_grad(1) ? Tensor() : repeats_x ? Repeatable::first_input(*this, kInput) : saved(kInput);
     if (is_grad_enabled()) {
-      return {needs_grad(0) ? matmul(grad, saved(1)) : Tensor(),
-              needs_grad(1) ? matmul(transpose(as_matrix(grad)), as_matrix(saved(0))) : Tensor(),
+      return {needs_grad(0) ? matmul(grad, saved(kWeight)) : Tensor(),
+              needs_grad(1) ? matmul(transpose(as_matrix(grad)), as_matrix(x)) : Tensor(),
               needs_grad(2) ? sum(as_matrix(grad), 0) : Tensor()};
     }
     Tensors result{{}, {}, {}};
@@ -104,8 +109,7 @@ struct Linear final : Function {
       return i == 0 ? as_matrix(result[i].array()) : result[i].array();
     };
     kernels::linear_backward({as_matrix(grad.array()), room(0), room(1), room(2)},
-                             needs_grad(1) ? as_matrix(saved(0).array()) : Array(),
-                             array_or_none(saved(1)));
+                             x.defined() ? as_matrix(x.array()) : Array(), array_or_none(saved(kWeight)));
     return result;
   }
   Attributes attributes() const override {
@@ -113,6 +117,7 @@ struct Linear final : Function {
   }
 
   Activation activation;
+  bool repeats_x = false;
 };
 
 }  // namespace

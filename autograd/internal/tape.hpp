@@ -57,6 +57,9 @@ class Tape {
 /// Passes the gradients of `node`'s outputs through their hooks.
 void run_hooks(Function& node, Tensors& grads);
 
+/// Whether checkpoint() is running a function on this thread.
+bool is_checkpointing();
+
 /// Tells checkpoint(), if it is running a function on this thread, that `op` is about to run.
 void note_for_checkpoint(const std::shared_ptr<Function>& op, const Tensors& inputs);
 

@@ -19,7 +19,7 @@ Array empty_images(const Shape& shape, DType dtype) {
   return Array::empty(shape, channels_last_strides(shape), dtype);
 }
 
-// It saves its inputs, then each link's result and positions, and then its output.
+// It saves its inputs but the addend, then each link's result and positions, and then its output.
 class Chain final : public Function {
  public:
   Chain(std::vector<Link> links, bool ends_in_relu)
@@ -28,7 +28,7 @@ class Chain final : public Function {
   const Normalization& normalization(std::size_t link) const { return links_[link].normalization; }
 
   Tensors forward(const Tensors& in) override {
-    for (const Tensor& input : in) save(input);
+    for (std::size_t i = 0; i < in.size(); ++i) save(i == kAddend ? Tensor() : in[i]);
     const Tensor y(empty_images(links_.back().shape, in[kX].dtype()));
     const int64_t images = y.size(0);
     const int64_t parts = part_count();
@@ -46,15 +46,18 @@ class Chain final : public Function {
 
   Tensors backward(const Tensors& grads) override {
     const std::size_t inputs = slot(links_.size());
+    const Tensor of_sum = activation_backward(ends_in_relu_ ? Activation::ReLU : Activation::None,
+                                              grads[0], saved(inputs + 2 * links_.size()));
     if (is_grad_enabled()) {
       Tensors in;
       for (std::size_t i = 0; i < inputs; ++i) in.push_back(saved(i));
-      return differentiate([this](const Tensors& x) { return composed(x); }, in, grads[0]);
+      Tensors result = differentiate([this](const Tensors& x) { return composed(x); }, in, of_sum);
+      result[kAddend] = of_sum;
+      return result;
     }
     Tensors result = std::vector<Tensor>(inputs);
-    result[kAddend] = activation_backward(ends_in_relu_ ? Activation::ReLU : Activation::None,
-                                          grads[0], saved(inputs + 2 * links_.size()));
-    Array grad = result[kAddend].array();
+    result[kAddend] = of_sum;
+    Array grad = of_sum.array();
     kernels::ChannelSums sums;
     if (const std::size_t last = links_.size() - 1; links_[last].norm) {
       grad = kernels::channels_last(grad);
@@ -172,6 +175,7 @@ class Chain final : public Function {
     return grads.x;
   }
 
+  // The links alone, without the addend.
   Tensor composed(const Tensors& in) const {
     Tensor y = in[kX];
     const int64_t axes = y.dim() - 2;
@@ -186,8 +190,7 @@ class Chain final : public Function {
       if (!link.norm) continue;
       y = link.normalization.composed(y, in[slot(i, kNormWeight)], in[slot(i, kNormBias)]);
     }
-    if (in[kAddend].defined()) y = y + in[kAddend];
-    return ends_in_relu_ ? relu(y) : y;
+    return y;
   }
 
   std::vector<Link> links_;

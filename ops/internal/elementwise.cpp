@@ -1,3 +1,4 @@
+#include <spool/autograd/internal/repeatable.hpp>
 #include <spool/kernels/strings.hpp>
 #include <spool/ops/internal/elementwise.hpp>
 
@@ -40,23 +41,30 @@ struct StringOrder final : Rearrangement {
   Tensors backward(const Tensors& /*grads*/) override { return {}; }
 };
 
-class Unary final : public Function {
+class Unary final : public Repeatable {
  public:
-  explicit Unary(UnaryRule&& rule) : Function(rule.name), rule_(std::move(rule)) {
+  explicit Unary(UnaryRule&& rule) : Repeatable(rule.name), rule_(std::move(rule)) {
     std::ranges::transform(rule_.settings, values_.begin(), &Setting::value);
   }
 
   Tensors forward(const Tensors& in) override {
-    const Array& x = in[0].array();
+    Tensor y(repeat(in));
+    if (rule_.keep != Keep::Nothing) save(rule_.keep == Keep::Input ? in[0] : y);
+    return {std::move(y)};
+  }
+
+  bool can_repeat() const override { return rule_.keep == Keep::Input && rule_.fused_gradient != nullptr; }
+
+  Array repeat(const Tensors& saved) const override {
+    const Array& x = saved[0].array();
     DType dtype = x.dtype();
     if (!rule_.formula.supports(dtype)) {
       dtype = at_least_floating(dtype);
       check(rule_.formula.supports(dtype), "{}: is not defined for {}", name(), x.dtype());
     }
-    Tensor y(Array::empty_like(x, rule_.result.value_or(dtype)));
-    kernels::map(rule_.formula, y.array(), {x}, dtype, settings());
-    if (rule_.keep != Keep::Nothing) save(rule_.keep == Keep::Input ? in[0] : y);
-    return {std::move(y)};
+    Array y = Array::empty_like(x, rule_.result.value_or(dtype));
+    kernels::map(rule_.formula, y, {x}, dtype, settings());
+    return y;
   }
 
   Tensors backward(const Tensors& grads) override {
