@@ -65,12 +65,20 @@ class Sites {
           list_taps(listed, taps);
         }
         const auto visit_alike = [&]<class Taps>(const Taps alike) {
-          for (const int64_t count = w->count; w != last && w->count == count; ++w, y += channels) {
-            const int64_t first = row_start + w->first;
-            const Site<T, Taps> site{y, image + first * channels, static_cast<Position<T>>(first),
-                                     alike, static_cast<T>(d.divisor * h.divisor * w->divisor)};
+          const auto for_sites = [&](const auto& at_site) {
+            for (const int64_t count = w->count; w != last && w->count == count;
+                 ++w, y += channels) {
+              const int64_t first = row_start + w->first;
+              at_site(Site<T, Taps>{y, image + first * channels, static_cast<Position<T>>(first),
+                                    alike, static_cast<T>(d.divisor * h.divisor * w->divisor)});
+            }
+          };
+          // With less than a vector of channels, making its mask for each site would cost the most.
+          if (channels < kLanes<T>)
+            return for_sites([&](const auto& site) { visit(site, 0, channels); });
+          for_sites([&](const auto& site) {
             for_lanes<T>(channels, [&](int64_t c, auto lanes) { visit(site, c, lanes); });
-          }
+          });
         };
         // With so few taps, a loop over them would cost more than they do.
         if (taps.size() == 2) {

@@ -61,11 +61,32 @@ ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bia
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
 }  // namespace depthwise
 
-/// 3x3 windows with stride one, in a quarter of the multiplications.
+/// Windows of 3x3 to 5x5 with stride one, in a quarter to a third of the multiplications.
 namespace winograd {
 bool pays_off(const ConvGeometry& g);
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
+
+/// For a weight that fits a core's cache.
+namespace cached {
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
+}  // namespace cached
+
+/// For a larger one.
+namespace staged {
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
+}  // namespace staged
 }  // namespace winograd
+
+/// Max pooling passes a gradient to one pixel in each of its windows. This takes the weight's
+/// gradient from those alone: `grads.y` is that of the pooled result, which came from `positions`.
+namespace pooled {
+inline constexpr int kVectorsAtOnce = 5;
+bool pays_off(const ConvGeometry& g, const PoolWindows& pool, DType dtype);
+void weight_gradient(const ConvParts& grads, const Array& positions, const Array& x,
+                     const ConvGeometry& g);
+}  // namespace pooled
 
 }  // namespace spool::kernels

@@ -7,7 +7,7 @@
 #include <spool/kernels/conv/algorithms.hpp>
 #include <spool/kernels/conv/regions.hpp>
 #include <spool/kernels/copy.hpp>
-#include <spool/kernels/product/micro_kernel.hpp>
+#include <spool/kernels/product/sparse.hpp>
 #include <spool/kernels/workspace.hpp>
 
 namespace spool::kernels::clipped {
@@ -53,25 +53,28 @@ class Filter {
         line_length_(g.weight.back()),
         line_(IndexSpace({line_length_, weight.size(2)}, {step * g.groups * weight.size(2), 1})
                   .table()) {
-    const int64_t width = odd_stride(weight.size(3), kernel_.lanes);
+    const int64_t width = odd_stride(weight.size(3), MicroKernel<T>::current().lanes);
     weight_ = full(weight.shape().replaced(3, width), 0, dtype_of<T>).sliced(3, 0, weight.size(3));
     copy(weight_, weight);
   }
 
   void operator()(const Array& to, const Array& from, Epilogue<T> epilogue = {}) const {
     const std::vector<Block> blocks = blocks_of(regions_, to.size(0));
-    const int64_t panels = ceil_div(weight_.size(3), kernel_.panel_width);
+    const MicroKernel<T> kernel =
+        kernel_for_values(from.data<T>(), {from.numel() / from.size(1), from.size(1)},
+                          {weight_.size(2), 1}, weight_.size(3));
+    const int64_t panels = ceil_div(weight_.size(3), kernel.panel_width);
     parallel_for(
         weight_.size(0) * panels * std::ssize(blocks), 1, [&](int64_t task, int64_t /*end*/) {
           const int64_t panel = task / std::ssize(blocks);
-          filter(blocks[task % blocks.size()], panel / panels, panel % panels * kernel_.panel_width,
-                 to.data<T>(), from.data<T>(), epilogue);
+          filter(kernel, blocks[task % blocks.size()], panel / panels,
+                 panel % panels * kernel.panel_width, to.data<T>(), from.data<T>(), epilogue);
         });
   }
 
  private:
-  void filter(const Block& block, int64_t group, int64_t col, T* to, const T* from,
-              Epilogue<T> epilogue) const {
+  void filter(const MicroKernel<T>& kernel, const Block& block, int64_t group, int64_t col, T* to,
+              const T* from, Epilogue<T> epilogue) const {
     int64_t windows[kMostPixels];
     int64_t pixels[kMostPixels];
     block.region->windows.offsets(block.first, block.count, windows);
@@ -86,12 +89,12 @@ class Filter {
                        .c = to + block.region->first_pixel + channel,
                        .c_rows = pixels,
                        .rows = block.count,
-                       .cols = std::min(kernel_.panel_width, weight_.size(3) - col),
+                       .cols = std::min(kernel.panel_width, weight_.size(3) - col),
                        .depth = 0};
     // Each run waits for the next, so that the last gets the epilogue, even if it has no depth.
     block.for_each_run(line_length_, [&](Region::Tap first, int64_t taps) {
       if (product.depth > 0) {
-        kernel_.multiply(product);
+        kernel.multiply(product);
         product.epilogue.accumulate = true;
       }
       product.a = from + first.offset + group * weight_.size(2);
@@ -100,10 +103,9 @@ class Filter {
     });
     product.epilogue.bias = epilogue.bias != nullptr ? epilogue.bias + channel : nullptr;
     product.epilogue.relu = epilogue.relu;
-    kernel_.multiply(product);
+    kernel.multiply(product);
   }
 
-  MicroKernel<T> kernel_ = MicroKernel<T>::current();
   std::vector<Region> regions_;
   int64_t line_length_;
   std::vector<int64_t> line_;  // The offset of each channel of each tap in a line.
@@ -172,23 +174,6 @@ ConvForward forward_as(const ConvGeometry& g, const Array& weight, const Array& 
     Workspace workspace;
     filter(y, workspace.channels_last(x), {.bias = bias.data<T>(), .relu = relu});
   };
-}
-
-// The share of all windows' taps that lie inside the image.
-double share_inside(const ConvGeometry& g) {
-  double share = 1;
-  for (int64_t i = 0; i < g.stride.size(); ++i) {
-    const auto windows_before = [&](int64_t position) {
-      return std::min(ceil_div(std::max<int64_t>(position, 0), g.stride[i]), g.y[i + 2]);
-    };
-    int64_t inside = 0;
-    for (int64_t tap = 0; tap < g.weight[i + 2]; ++tap) {
-      const int64_t start = g.padding[i] - tap * g.dilation[i];
-      inside += windows_before(start + g.x[i + 2]) - windows_before(start);
-    }
-    share *= static_cast<double>(inside) / static_cast<double>(g.weight[i + 2] * g.y[i + 2]);
-  }
-  return share;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <spool/kernels/partial_sums.hpp>
 #include <spool/kernels/plane.hpp>
 #include <spool/kernels/workspace.hpp>
+#include <utility>
 
 namespace spool::kernels {
 namespace {
@@ -72,6 +73,8 @@ void conv_backward(const ConvGradients& grads, const Convolution& conv) {
   const ConvGeometry& geometry = conv.geometry;
   const ConvBackward propagate = prepare_backward(
       geometry, grads.y.dtype(), grads.x.defined() ? contiguous(conv.weight) : Array());
+  const bool by_maxima = conv.pool != nullptr && grads.weight.defined() &&
+                         pooled::pays_off(geometry, *conv.pool, grads.y.dtype());
   const Chunks chunks(geometry);
   const PartialSums weight(grads.weight, by_tap_strides(geometry.weight), chunks.count());
   std::vector<ChannelSums> for_bias(grads.bias.defined() ? chunks.count() : 0);
@@ -82,15 +85,20 @@ void conv_backward(const ConvGradients& grads, const Convolution& conv) {
     Workspace workspace;
     Array grad_y = gradient_before_relu(grads, conv, chunk, workspace);
     if (grads.bias.defined()) for_bias[chunk.index] = channel_sums(grad_y);
-    if (!grads.x.defined() && !grads.weight.defined()) return;
+    const Array x = grads.weight.defined() ? input_of(conv, chunk, workspace) : Array();
+    const Array grad_x = chunk.of(grads.x);
+    Array grad_weight = weight.part(chunk.index);
+    if (by_maxima) {
+      pooled::weight_gradient({{}, std::exchange(grad_weight, {}), grad_y},
+                              chunk.of(conv.positions), x, geometry);
+    }
+    if (!grad_x.defined() && !grad_weight.defined()) return;
     if (conv.pool != nullptr) {
       const Array unpooled = workspace.images(chunk.of(geometry.y), grad_y.dtype());
       pool_scatter(unpooled, grad_y, chunk.of(conv.positions), *conv.pool);
       grad_y = unpooled;
     }
-    const Array x = grads.weight.defined() ? input_of(conv, chunk, workspace) : Array();
-    const Array grad_x = chunk.of(grads.x);
-    propagate({grad_x, weight.part(chunk.index), grad_y}, x);
+    propagate({grad_x, grad_weight, grad_y}, x);
     if (grads.before == nullptr) return;
     for_norm[chunk.index] = channel_gradient_sums(grad_x, chunk.of(conv.x), *conv.before);
   });

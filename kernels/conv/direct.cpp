@@ -6,6 +6,7 @@
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
 #include <spool/kernels/product/pairs.hpp>
+#include <spool/kernels/product/sparse.hpp>
 #include <spool/kernels/workspace.hpp>
 #include <vector>
 
@@ -13,20 +14,7 @@ namespace spool::kernels::direct {
 namespace {
 
 Array with_padding(const Array& x, const ConvGeometry& g, Workspace& workspace) {
-  const Shape shape = x.shape().slice(0, 2).joined(spatial(padded_shape(g)));
-  if (shape == x.shape()) return x;
-  Array padded = workspace.images(shape, x.dtype());
-  if (is_inside_piece()) {
-    fill(padded, 0);  // In cache, one sweep is quicker than many edges.
-  } else {
-    for (int64_t i = 0; i < g.padding.size(); ++i) {
-      const int64_t end = g.padding[i] + x.size(i + 2);
-      fill(padded.sliced(i + 2, 0, g.padding[i]), 0);
-      fill(padded.sliced(i + 2, end, shape[i + 2] - end), 0);
-    }
-  }
-  copy(interior(padded, g), x);
-  return padded;
+  return spatial(padded_shape(g)) == spatial(x.shape()) ? x : padded_copy(x, g, workspace);
 }
 
 // Whether mixed precision gains, when it has to pair `elements` of the images.
@@ -80,14 +68,20 @@ class WindowScatter {
                            .overlap = (g_.weight[2] - 1) * g_.dilation[0] / g_.stride[0],
                            .least = 2 * kRowMultiple,
                            .most_tasks = 64});
+    const MicroKernel<T> kernel =
+        pairs_
+            ? kernel_
+            : kernel_for_values(grad_y.data<T>(), {grad_y.numel() / grad_y.size(1), grad_y.size(1)},
+                                {std::ssize(depth_), 1}, run_ * g_.weight[1]);
     stripes.run(padded, [&](int64_t /*task*/, int64_t begin, int64_t end) {
-      scatter(padded, grad_y, begin, end);
+      scatter(kernel, padded, grad_y, begin, end);
     });
     if (is_padded) copy(grad_x, interior(padded, g_));
   }
 
  private:
-  void scatter(const Array& padded, const Array& grad_y, int64_t begin, int64_t end) const {
+  void scatter(const MicroKernel<T>& kernel, const Array& padded, const Array& grad_y,
+               int64_t begin, int64_t end) const {
     constexpr int64_t kBlock = 8 * kRowMultiple;
     const IndexSpace origins = window_origins(padded, g_);
     const IndexSpace run_offsets(
@@ -104,17 +98,17 @@ class WindowScatter {
       spread_out(in_order, rows, x_rows);
       for (int64_t group = 0; group < g_.groups; ++group) {
         for (int64_t i = 0; i < runs_; ++i) {
-          kernel_.multiply({.a = grad_y.data<T>() + group * std::ssize(depth_),
-                            .a_rows = y_rows,
-                            .a_depth = depth_.data(),
-                            .b = packed_.data<T>() + (group * runs_ + i) * packed_.stride(1),
-                            .b_stride = packed_.stride(2),
-                            .c = padded.data<T>() + run_offsets.offset(i) + group * g_.weight[1],
-                            .c_rows = x_rows,
-                            .rows = rows,
-                            .cols = run_ * g_.weight[1],
-                            .depth = std::ssize(depth_),
-                            .epilogue = {.accumulate = true}});
+          kernel.multiply({.a = grad_y.data<T>() + group * std::ssize(depth_),
+                           .a_rows = y_rows,
+                           .a_depth = depth_.data(),
+                           .b = packed_.data<T>() + (group * runs_ + i) * packed_.stride(1),
+                           .b_stride = packed_.stride(2),
+                           .c = padded.data<T>() + run_offsets.offset(i) + group * g_.weight[1],
+                           .c_rows = x_rows,
+                           .rows = rows,
+                           .cols = run_ * g_.weight[1],
+                           .depth = std::ssize(depth_),
+                           .epilogue = {.accumulate = true}});
         }
       }
     }
@@ -179,10 +173,11 @@ void weight_gradient(const ConvParts& grads, const Array& x, const ConvGeometry&
 
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
   const bool pairs = g.x[1] > 1 && pairs_gain(g, weight.dtype(), g.x.product());
-  // A narrow product wants its depth in the order of x's memory. A wide one reads the weight as is.
+  // With the depth in the order of x's memory, a narrow product loads two elements at once, and a
+  // wide one can skip zeros. Few pixels do not repay rearranging the weight.
   const int64_t outputs = g.weight[0] / g.groups;
-  const bool by_tap =
-      !pairs && outputs <= MicroKernel<float>::current().lanes && g.y.product() >= 256 * g.y[1];
+  const bool is_narrow = outputs <= MicroKernel<float>::current().lanes;
+  const bool by_tap = !pairs && g.y.product() >= (is_narrow ? 256 : 1024) * g.y[1];
   const Array arranged =
       by_tap ? with_layout(weight, by_tap_strides(g.weight), weight.dtype()) : weight;
   return [=](const Array& y, const Array& x) {

@@ -4,6 +4,7 @@
 
 #include <spool/kernels/conv/conv.hpp>
 #include <spool/kernels/product/index_space.hpp>
+#include <spool/kernels/workspace.hpp>
 
 namespace spool::kernels {
 
@@ -15,6 +16,12 @@ Shape padded_shape(const ConvGeometry& g);
 
 /// The part of a padded array that holds x.
 Array interior(Array padded, const ConvGeometry& g);
+
+/// A channels-last copy of x with that padding. A vector may be read on past its end.
+Array padded_copy(const Array& x, const ConvGeometry& g, Workspace& workspace);
+
+/// The share of all windows' taps that lie inside the image.
+double share_inside(const ConvGeometry& g);
 
 /// The distance in `x` of a step of `factors[i]` along each spatial axis i.
 Strides spatial_strides_times(const Array& x, const Dims& factors);

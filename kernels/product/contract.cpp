@@ -25,20 +25,15 @@ int64_t even_block(int64_t size, int64_t limit, int64_t multiple) {
   return round_up(ceil_div(size, ceil_div(size, limit)), multiple);
 }
 
-bool is_sparse(const Contraction& job) {
-  return job.dtype == DType::Float32 && job.unpaired_depth == 0 &&
-         sparse::pays_off(static_cast<const float*>(job.a.data), job.a.rows, job.a.depth,
-                          job.c.cols);
-}
-
 // A task is one panel of columns, for one block of rows and one split of the depth. It packs its
 // own part of B, so no thread waits for another or reads from another's cache.
 template <class T>
 class BlockedProduct {
  public:
   explicit BlockedProduct(const Contraction& job)
-      : is_sparse_(is_sparse(job)),
-        kernel_(choose_kernel(job)),
+      : kernel_(job.unpaired_depth > 0 ? MicroKernel<T>::current(true)
+                                       : kernel_for_values(static_cast<const T*>(job.a.data),
+                                                           job.a.rows, job.a.depth, job.c.cols)),
         job_(job),
         rows_(job.a.rows.size()),
         cols_(job.c.cols),
@@ -75,17 +70,10 @@ class BlockedProduct {
     int64_t batch, row, rows, col, cols;
   };
 
-  MicroKernel<T> choose_kernel(const Contraction& job) const {
-    if constexpr (std::is_same_v<T, float>) {
-      if (is_sparse_) return sparse::kernel();
-    }
-    return MicroKernel<T>::current(job.unpaired_depth > 0);
-  }
-
   int64_t choose_row_block() const {
     // Sparse panels are twice as wide, which can leave too few to share.
-    const bool lacks_panels = is_sparse_ && !is_inside_piece() && cols_ <= kernel_.panel_width &&
-                              depth_ < 2 * kMinSplitDepth;
+    const bool lacks_panels = kernel_.skips_zeros && !is_inside_piece() &&
+                              cols_ <= kernel_.panel_width && depth_ < 2 * kMinSplitDepth;
     if (lacks_panels && rows_ <= kMaxRowBlock) return ceil_div(rows_, 2);
     if (!by_rows_ || rows_ < 4 * kRowMultiple) return even_block(rows_, kMaxRowBlock, 2);
     return round_up(ceil_div(rows_, round_up(ceil_div(rows_, kMaxRowBlock), 2)), 2);
@@ -174,7 +162,7 @@ class BlockedProduct {
     if constexpr (std::is_same_v<T, float>) {
       if (job_.unpaired_depth > 0) return pair_panel(product, b, k, packed);
     }
-    const bool worth_packing = !is_sparse_ && stride > 2 * kernel_.panel_width &&
+    const bool worth_packing = !kernel_.skips_zeros && stride > 2 * kernel_.panel_width &&
                                block.rows > (stride % 256 == 0 ? 8 : 128);
     const bool has_whole_vectors =
         block.cols % kernel_.lanes == 0 || (depth_ - k - product.depth) * stride >= kernel_.lanes;
@@ -225,7 +213,6 @@ class BlockedProduct {
     for (int64_t i = 0; i < block.rows; ++i, ++row.c_rows, row.b += padded_cols()) multiply(row);
   }
 
-  const bool is_sparse_;
   const MicroKernel<T> kernel_;
   const Contraction& job_;
   int64_t rows_, cols_, depth_;

@@ -39,6 +39,8 @@ struct MicroKernel {
   int64_t panel_width;  ///< Columns that one pass over A covers.
   /// Runs on the calling thread. It is fastest when a panel of B fits in its cache.
   void (*multiply)(const Product<T>&);
+  /// Such a one, from sparse.hpp, packs B by itself.
+  bool skips_zeros = false;
 
   /// If `paired`, the elements of A and B are those of pairs.hpp.
   static MicroKernel current(bool paired = false);

@@ -141,9 +141,10 @@ HWY_NOINLINE HWY_FLATTEN void multiply_block(const Product<float>& p, bool by_co
   by_columns ? block.multiply_contiguous_columns() : block.multiply_contiguous_rows();
 }
 
-void multiply(const Product<float>& panel) {
-  if (panel.cols <= (kMinVectors - 1) * kWidth)
+void multiply_panel(const Product<float>& panel) {
+  if (panel.cols <= (kMinVectors - 1) * kWidth || std::min(panel.rows, panel.depth) < 16) {
     return MicroKernel<float>::current().multiply(panel);
+  }
   const Scratch<float> room(kBlockDepth * kMaxVectors * kWidth);
   const int64_t column_run = run_length(panel.a_rows, std::min(kBlockDepth, panel.rows));
   Product<float> block = panel;
@@ -160,27 +161,38 @@ void multiply(const Product<float>& panel) {
   }
 }
 
+void multiply(const Product<float>& whole) {
+  for (int64_t col = 0; col < whole.cols; col += kMaxVectors * kWidth) {
+    Product<float> panel = whole;
+    panel.b += col;
+    panel.c += col;
+    panel.cols = std::min(kMaxVectors * kWidth, whole.cols - col);
+    if (panel.epilogue.bias != nullptr) panel.epilogue.bias += col;
+    multiply_panel(panel);
+  }
+}
+
 }  // namespace
 
-MicroKernel<float> kernel() { return {kWidth, kMaxVectors * kWidth, &multiply}; }
+MicroKernel<float> kernel() { return {kWidth, kMaxVectors * kWidth, &multiply, true}; }
 
 }  // namespace spool::kernels::HWY_NAMESPACE::sparse
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace spool::kernels::sparse {
+namespace spool::kernels {
+namespace {
 
-MicroKernel<float> kernel() { return SPOOL_DISPATCH(sparse::kernel)(); }
-
-bool pays_off(const float* a, const IndexSpace& rows, const IndexSpace& depth, int64_t cols) {
+bool skipping_pays_off(const float* a, const IndexSpace& rows, const IndexSpace& depth,
+                       int64_t cols) {
   constexpr int64_t kSamples = 64;
   constexpr int64_t kFewest = 32;  // Rows that repay packing B, and depth that repays a tile.
   if (rows.size() < kFewest || depth.size() < kFewest) return false;
   if (rows.contiguous_run() < 16 && depth.contiguous_run() < kFewest) return false;
-  const int64_t vectors = cols / kernel().lanes;
+  const int64_t vectors = cols / MicroKernel<float>::current().lanes;
   if (vectors < 4 || rows.size() * depth.size() * vectors < 1024 * kSamples) return false;
   // A narrow tile takes more zeros to gain.
-  const int64_t most = vectors < 6 ? kSamples * 3 / 8 : kSamples * 5 / 8;
+  const int64_t most = vectors < 7 ? kSamples * 3 / 8 : kSamples * 5 / 8;
   int64_t nonzeros = 0;
   for (int64_t i = 0; i < kSamples; ++i) {
     if (i == 12 && nonzeros == i) return false;  // Most products have no zeros at all.
@@ -191,5 +203,21 @@ bool pays_off(const float* a, const IndexSpace& rows, const IndexSpace& depth, i
   return nonzeros <= most;
 }
 
-}  // namespace spool::kernels::sparse
+}  // namespace
+
+template <class T>
+MicroKernel<T> kernel_for_values(const T* a, const IndexSpace& rows, const IndexSpace& depth,
+                                 int64_t cols) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (skipping_pays_off(a, rows, depth, cols)) return SPOOL_DISPATCH(sparse::kernel)();
+  }
+  return MicroKernel<T>::current();
+}
+
+template MicroKernel<float> kernel_for_values(const float*, const IndexSpace&, const IndexSpace&,
+                                              int64_t);
+template MicroKernel<double> kernel_for_values(const double*, const IndexSpace&, const IndexSpace&,
+                                               int64_t);
+
+}  // namespace spool::kernels
 #endif

@@ -6,13 +6,13 @@
 #include <spool/kernels/product/index_space.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
 
-namespace spool::kernels::sparse {
+namespace spool::kernels {
 
-/// Judges a product by its shape, and by a sample of A's elements, which lie at `a + row + depth`.
-bool pays_off(const float* a, const IndexSpace& rows, const IndexSpace& depth, int64_t cols);
+/// The micro-kernel that skips A's zeros, unless they meet an infinity or a NaN, if that gains;
+/// else the plain one. It judges by the shape and by a sample of A, whose elements lie at `a + row
+/// + depth`.
+template <class T>
+MicroKernel<T> kernel_for_values(const T* a, const IndexSpace& rows, const IndexSpace& depth,
+                                 int64_t cols);
 
-/// A micro-kernel that skips A's zeros, unless they meet an infinity or a NaN. It takes one panel
-/// at a time, of some depth, and packs B by itself.
-MicroKernel<float> kernel();
-
-}  // namespace spool::kernels::sparse
+}  // namespace spool::kernels

@@ -98,6 +98,25 @@ TEST_CASE("random chains give what their layers give, training, evaluating and h
   }
 }
 
+TEST_CASE("a convolution that is max-pooled takes its weight's gradient from the maxima") {
+  manual_seed(0);
+  const auto check_chain = [](nn::Sequential model, const Shape& input) {
+    CAPTURE(to_string(input));
+    const Tensor x = randn(input, {.dtype = DType::Float64});
+    model.to(DType::Float64);
+    nn::Sequential plain = unfused(model);
+    const std::vector<Tensor> expected = outcome(plain, x);
+    for_each_simd_target([&] { check_same(outcome(model, x), expected, 1e-10); });
+  };
+  check_chain(nn::Sequential{nn::Conv2d(1, 3, 4, {.padding = 2}), nn::ReLU(), nn::MaxPool2d(2)},
+              {18, 1, 40, 37});
+  check_chain(nn::Sequential{nn::Conv2d(11, 21, {3, 7}, {.stride = 2, .dilation = {2, 1}}),
+                             nn::MaxPool2d(3, {.stride = 2, .padding = 1, .ceil_mode = true})},
+              {3, 11, 30, 41});
+  check_chain(nn::Sequential{nn::Conv1d(8, 5, 9, {.padding = 1}), nn::MaxPool1d(5)}, {4, 8, 90});
+  check_chain(nn::Sequential{nn::Conv3d(4, 6, 2), nn::MaxPool3d(2)}, {2, 4, 7, 8, 9});
+}
+
 TEST_CASE("inference takes a large batch in parts, with the same result") {
   manual_seed(0);
   const auto conv_norm = [](int64_t in) {

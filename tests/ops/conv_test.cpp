@@ -53,3 +53,63 @@ TEST_CASE("a random convolution of a batch is that of its images one by one") {
     for (std::size_t i = 0; i < found.size(); ++i) check_close(found[i], wanted[i]);
   }
 }
+
+TEST_CASE("Winograd's convolutions are the sums of one product per tap") {
+  struct Case {
+    Shape input;
+    int64_t outputs, window;
+    Dims padding;
+  };
+  // From cached to staged, with several blocks, ragged slabs, and images that blocks cut through.
+  for (const Case& given :
+       {Case{{9, 20, 17, 14}, 27, 5, {2, 1}}, Case{{1, 24, 70, 21}, 24, 5, {0, 4}},
+        Case{{20, 19, 13, 11}, 32, 4, {1, 2}}, Case{{2, 33, 19, 22}, 18, 4, {0, 0}},
+        Case{{3, 100, 9, 10}, 131, 3, {1, 1}}, Case{{17, 70, 11, 12}, 110, 3, {1, 1}},
+        Case{{1, 264, 25, 26}, 257, 5, {2, 2}}}) {
+    CAPTURE(to_string(given.input));
+    manual_seed(0);
+    const Dims window{given.window, given.window};
+    const std::vector<Tensor> inputs{randn(given.input),
+                                     randn(Shape{given.outputs, given.input[1]}.joined(window)),
+                                     randn({given.outputs})};
+    const auto convolve = [&](const std::vector<Tensor>& in) {
+      return conv2d(in[0], in[1], in[2], {.padding = given.padding});
+    };
+    const Tensor direction = randn_like(convolve(inputs));
+    const auto multiply = [&](const std::vector<Tensor>& in) {
+      const Tensor x =
+          pad(in[0], {given.padding[1], given.padding[1], given.padding[0], given.padding[0]});
+      Tensor y = reshape(in[2], {-1, 1, 1});
+      for (int64_t tap = 0; tap < window.product(); ++tap) {
+        const int64_t top = tap / given.window;
+        const int64_t left = tap % given.window;
+        const Tensor shifted =
+            slice(slice(x, 2, top, top + direction.size(2)), 3, left, left + direction.size(3));
+        y = y + einsum("nihw,oi->nohw", {shifted, select(flatten(in[1], 2), 2, tap)});
+      }
+      return y;
+    };
+    const auto outcome = [&](const auto& op, DType dtype) {
+      std::vector<Tensor> leaves = inputs;
+      for (Tensor& leaf : leaves) leaf = clone(cast(leaf, dtype)).set_requires_grad();
+      const Tensor y = op(leaves);
+      std::vector<Tensor> all = grad({y}, leaves, {.grad_outputs = {cast(direction, dtype)}});
+      all.push_back(detach(y));
+      return all;
+    };
+    const std::vector<Tensor> expected = outcome(multiply, DType::Float64);
+    const auto check_all = [&](const std::vector<Tensor>& actual, double tolerance) {
+      for (std::size_t i = 0; i < actual.size(); ++i) {
+        check_close(cast(actual[i], DType::Float64), expected[i], tolerance);
+      }
+    };
+    check_all(outcome(convolve, DType::Float64), 1e-12);
+    for_each_simd_target([&] {
+      std::vector<Tensor> actual[2];
+      with_threads(1, [&] { actual[0] = outcome(convolve, DType::Float32); });
+      with_threads(3, [&] { actual[1] = outcome(convolve, DType::Float32); });
+      CHECK(std::ranges::equal(actual[0], actual[1], identical));
+      check_all(actual[0], 1e-5);
+    });
+  }
+}

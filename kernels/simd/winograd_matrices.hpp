@@ -1,5 +1,6 @@
-// The transforms of Winograd's F(4x4, 3x3), which evaluates polynomials at six points: 0, +-a, +-b
-// and infinity. Then y = A' [(G w G') * (B x B')] A, with ' for the transpose.
+// The transforms of Winograd's convolution, which evaluates polynomials at six points: 0, +-a, +-b
+// and infinity. Then y = A' [(G w G') * (B x B')] A, with ' for the transpose. A patch of 6x6
+// inputs gives a tile of 4x4 outputs for a 3x3 window, down to 2x2 for a 5x5 window.
 #if defined(SPOOL_SIMD_WINOGRAD) == defined(HWY_TARGET_TOGGLE)
 #ifdef SPOOL_SIMD_WINOGRAD
 #undef SPOOL_SIMD_WINOGRAD
@@ -8,14 +9,13 @@
 #endif
 
 #include <array>
+#include <spool/kernels/conv/winograd/transforms.hpp>
 #include <spool/kernels/simd/vec.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE::winograd {
 
-inline constexpr int kTile = 4;
-inline constexpr int kPatch = 6;
-inline constexpr int kPoints = kPatch * kPatch;
+using kernels::winograd::kPatch;
 
 /// A matrix with one row per point. Those of -a and -b are those of a and b with the odd columns
 /// negated, so they are left out, and each pair costs one row and two additions.
@@ -37,12 +37,31 @@ inline constexpr Matrix<6> kInput{{kA2 * kB2, 0, -(kA2 + kB2), 0, 1, 0},
                                   {0, -(kA * kB2), -kB2, kA, 1, 0},
                                   {0, -(kB * kA2), -kA2, kB, 1, 0},
                                   {0, (kA2 * kB2), 0, -(kA2 + kB2), 0, 1}};
-inline constexpr Matrix<3> kWeight{{1 / (kA2 * kB2), 0, 0},
-                                   {kScaleA, (kScaleA * kA), (kScaleA * kA2)},
-                                   {kScaleB, (kScaleB * kB), (kScaleB * kB2)},
-                                   {0, 0, 1}};
-inline constexpr Matrix<4> kOutput{
-    {1, 0, 0, 0}, {1, kA, kA2, (kA2 * kA)}, {1, kB, kB2, (kB2 * kB)}, {0, 0, 0, 1}};
+
+/// Evaluates a polynomial with kColumns coefficients, and scales its values at the finite points.
+template <int kColumns>
+consteval Matrix<kColumns> powers(double at_zero, double at_a, double at_b) {
+  Matrix<kColumns> m{{at_zero}, {at_a}, {at_b}, {}};
+  for (int j = 1; j < kColumns; ++j) {
+    m.a[j] = m.a[j - 1] * kA;
+    m.b[j] = m.b[j - 1] * kB;
+  }
+  m.infinity.back() = 1;
+  return m;
+}
+
+template <int kWindow>
+inline constexpr Matrix<kWindow> kWeight = powers<kWindow>(1 / (kA2 * kB2), kScaleA, kScaleB);
+template <int kWindow>
+inline constexpr auto kOutput = powers<kPatch + 1 - kWindow>(1, 1, 1);
+
+/// Calls `body.template operator()<window>()`, for the window with so many taps.
+template <class Body>
+HWY_INLINE void with_window(int64_t taps, const Body& body) {
+  if (taps == 9) return body.template operator()<3>();
+  if (taps == 16) return body.template operator()<4>();
+  body.template operator()<5>();
+}
 
 /// sum += factor * x. Factors are constants once inlined, so the tests cost nothing.
 template <class V>
