@@ -105,8 +105,7 @@ TEST_CASE("a convolution that is max-pooled takes its weight's gradient from the
     const Tensor x = randn(input, {.dtype = DType::Float64});
     model.to(DType::Float64);
     nn::Sequential plain = unfused(model);
-    const std::vector<Tensor> expected = outcome(plain, x);
-    for_each_simd_target([&] { check_same(outcome(model, x), expected, 1e-10); });
+    for_each_simd_target([&] { check_same(outcome(model, x), outcome(plain, x), 1e-10); });
   };
   check_chain(nn::Sequential{nn::Conv2d(1, 3, 4, {.padding = 2}), nn::ReLU(), nn::MaxPool2d(2)},
               {18, 1, 40, 37});
