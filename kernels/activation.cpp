@@ -80,6 +80,7 @@ HWY_INLINE V mass_below(V x, const math::Normal<V>& normal) {
 }
 
 struct Gelu : Elementwise<Gelu, 1> {
+  static constexpr int64_t kCost = 4;
   static Vec<double> real(Vec<double> x) { return x * mass_below(x, math::normal(x)); }
   // Half the work of math::normal, with an error that is small beside |x| rather than the result.
   static Vec<float> real(Vec<float> x) {
@@ -99,6 +100,7 @@ struct Gelu : Elementwise<Gelu, 1> {
 };
 
 struct GeluBackward : Elementwise<GeluBackward, 2> {
+  static constexpr int64_t kCost = 4;
   static auto real(auto grad, auto x) {
     const auto normal = math::normal(x);
     return grad * hn::MulAdd(x, normal.density, mass_below(x, normal));
@@ -112,10 +114,12 @@ HWY_INLINE V gelu_slope(V x, double power) {
 }
 
 struct GeluTanh : Elementwise<GeluTanh, 1> {
+  static constexpr int64_t kCost = 4;
   static auto real(auto x) { return x / (like(x, 1) + math::exp(hn::Neg(x) * gelu_slope(x, 1))); }
 };
 
 struct GeluTanhBackward : Elementwise<GeluTanhBackward, 2> {
+  static constexpr int64_t kCost = 4;
   static auto real(auto grad, auto x) {
     const auto gate = math::sigmoid(x * gelu_slope(x, 1));
     return grad * hn::MulAdd(gate * (like(x, 1) - gate) * x, gelu_slope(x, 3), gate);
@@ -124,6 +128,7 @@ struct GeluTanhBackward : Elementwise<GeluTanhBackward, 2> {
 
 // With e = exp(x) and n = e (e + 2), tanh(softplus(x)) is n / (n + 2).
 struct Mish : Elementwise<Mish, 1> {
+  static constexpr int64_t kCost = 4;
   static auto real(auto x) {
     const auto e = math::exp(math::at_most(x, like(x, 21)));
     const auto n = e * (e + like(x, 2));
@@ -132,6 +137,7 @@ struct Mish : Elementwise<Mish, 1> {
 };
 
 struct MishBackward : Elementwise<MishBackward, 2> {
+  static constexpr int64_t kCost = 4;
   static auto real(auto grad, auto x) {
     const auto capped = math::at_most(x, like(x, 21));
     const auto e = math::exp(capped);
@@ -166,6 +172,7 @@ struct HardswishBackward : Elementwise<HardswishBackward, 2> {
 };
 
 struct Softplus : Elementwise<Softplus, 1, 2> {
+  static constexpr int64_t kCost = 4;
   static auto real(auto x, auto beta, auto threshold) {
     const auto scaled = x * beta;
     const auto smooth = rectified(scaled) + math::log1p(math::exp(hn::Neg(hn::Abs(scaled))));

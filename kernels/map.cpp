@@ -54,7 +54,8 @@ bool lies_like(const Array& input, const Array& out) {
 bool map_small_row(const Formula& formula, const Array& out, std::initializer_list<ArrayRef> inputs,
                    DType dtype) {
   const int64_t count = out.numel();
-  if (count == 0 || count > grain_for(1) || out.dtype() != dtype || dtype != compute_type(dtype))
+  if (count == 0 || count > grain_for(formula.cost) || out.dtype() != dtype ||
+      dtype != compute_type(dtype))
     return false;
   Arguments in;
   for (std::size_t i = 0; const ArrayRef& input : inputs) {
@@ -75,7 +76,7 @@ bool are_one_row(Arrays arrays, const Call& call) {
   return out.dtype() == call.compute && out.is_dense();
 }
 
-void map_row(Call call, Arrays arrays) {
+void map_row(Call call, Arrays arrays, int64_t cost) {
   unsigned rows = 0;
   for (std::size_t i = 1; i < arrays.size(); ++i) {
     if (call.repeats(i)) continue;
@@ -83,7 +84,7 @@ void map_row(Call call, Arrays arrays) {
     rows |= 1U << (i - 1);
   }
   // By value: each reference that another thread follows costs it a trip to this core's cache.
-  parallel_evenly(arrays[0]->numel(), 1,
+  parallel_evenly(arrays[0]->numel(), cost,
                   [call, rows, out = arrays[0]->data()](int64_t begin, int64_t end) {
                     const int64_t offset = begin * size_of(call.compute);
                     Arguments in = call.in;
@@ -112,28 +113,33 @@ class BufferedMap {
   }
 
   void run(const Tiling::Tile& tile) {
-    std::array<std::byte*, Tiling::kMaxArrays> rows;
-    std::array<int64_t, Tiling::kMaxArrays> steps;
-    const int64_t element = size_of(call_.compute);
-    unsigned repeated = call_.repeated;
-    for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      const Plane plane = is_usable(call_, arrays_, tile, i) ? tile.planes[i] : buffered(tile, i);
-      rows[i] = static_cast<std::byte*>(plane.data);
-      steps[i] = plane.row_stride * element;
-      if (i > 0 && plane.col_stride == 0) repeated |= 1U << (i - 1);
-    }
     const bool by_row = runs_by_row(tile);
+    const int64_t element = size_of(call_.compute);
+    const auto plane_of = [&](std::size_t i) {
+      return is_usable(call_, arrays_, tile, i) ? tile.planes[i] : buffered(tile, i);
+    };
+    const Plane out = plane_of(0);
     Arguments in = call_.in;
-    for (int64_t row = 0; row < (by_row ? tile.rows : 1); ++row) {
-      for (std::size_t i = 1; i < arrays_.size(); ++i) {
-        if (!call_.repeats(i)) in[i - 1] = rows[i] + row * steps[i];
-      }
-      call_.kernel(rows[0] + row * steps[0], in.data(), by_row ? tile.cols : tile.rows * tile.cols,
-                   repeated);
+    std::array<int64_t, Tiling::kMaxArrays> steps{};
+    unsigned repeated = call_.repeated;
+    const std::size_t inputs = arrays_.size() - 1;
+    for (std::size_t i = 0; i < inputs; ++i) {
+      if (call_.repeats(i + 1)) continue;
+      const Plane plane = plane_of(i + 1);
+      in[i] = plane.data;
+      steps[i] = plane.row_stride * element;
+      if (plane.col_stride == 0) repeated |= 1U << i;
     }
-    if (rows[0] != tile.planes[0].data) {
-      copy_plane(tile.planes[0], {rows[0], call_.compute, tile.cols, 1}, tile.rows, tile.cols);
+    const RowKernel kernel = call_.kernel;
+    const int64_t rows = by_row ? tile.rows : 1;
+    const int64_t length = by_row ? tile.cols : tile.rows * tile.cols;
+    for (int64_t row = 0; row < rows; ++row) {
+      for (std::size_t i = 0; row > 0 && i < inputs; ++i)
+        in[i] = static_cast<const std::byte*>(in[i]) + steps[i];
+      kernel(static_cast<std::byte*>(out.data) + row * out.row_stride * element, in.data(), length,
+             repeated);
     }
+    if (out.data != tile.planes[0].data) copy_plane(tile.planes[0], out, tile.rows, tile.cols);
   }
 
  private:
@@ -211,7 +217,7 @@ void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRe
     convert(i, {input.data(), input.dtype()});
     call.repeated |= 1U << i;
   }
-  are_one_row(arrays, call) ? map_row(call, arrays) : map_tiles(call, arrays);
+  are_one_row(arrays, call) ? map_row(call, arrays, formula.cost) : map_tiles(call, arrays);
 }
 
 }  // namespace spool::kernels

@@ -21,6 +21,7 @@ using RowKernel = void (*)(void* out, const void* const* in, int64_t count, unsi
 struct Formula {
   /// Null if the function has no meaning for `compute`.
   RowKernel (*select)(DType compute);
+  int64_t cost = 1;  ///< Of an element, as for grain_for().
 
   bool supports(DType dtype) const { return select(compute_type(dtype)) != nullptr; }
 };

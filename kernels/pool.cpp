@@ -74,7 +74,7 @@ class Sites {
             }
           };
           // With less than a vector of channels, making its mask for each site would cost the most.
-          if (channels < kLanes<T>)
+          if (channels <= kLanes<T>)
             return for_sites([&](const auto& site) { visit(site, 0, channels); });
           for_sites([&](const auto& site) {
             for_lanes<T>(channels, [&](int64_t c, auto lanes) { visit(site, c, lanes); });
@@ -113,13 +113,17 @@ class Sites {
 
  private:
   HWY_NOINLINE void list_taps(std::array<int64_t, 3> counts, std::vector<Tap<T>>& taps) const {
-    taps.clear();
+    taps.resize(counts[0] * counts[1] * counts[2]);
+    Tap<T>* next = taps.data();
+    const int64_t step = axes_[2].dilation;
+    const int64_t channels = channels_;
     for (int64_t d = 0; d < counts[0]; ++d) {
       for (int64_t h = 0; h < counts[1]; ++h) {
-        const int64_t row = d * axes_[0].dilation * axes_[1].size + h * axes_[1].dilation;
+        const int64_t start =
+            (d * axes_[0].dilation * axes_[1].size + h * axes_[1].dilation) * axes_[2].size;
         for (int64_t w = 0; w < counts[2]; ++w) {
-          const int64_t pixel = row * axes_[2].size + w * axes_[2].dilation;
-          taps.push_back({pixel * channels_, static_cast<Position<T>>(pixel)});
+          const int64_t pixel = start + w * step;
+          *next++ = {pixel * channels, static_cast<Position<T>>(pixel)};
         }
       }
     }

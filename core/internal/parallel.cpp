@@ -28,6 +28,44 @@ struct InsidePiece {
   ~InsidePiece() { inside_piece = before; }
 };
 
+thread_local Contention contention;
+
+int usable_threads() {
+  const int threads = inside_piece || omp_in_parallel() != 0 ? 1 : get_num_threads();
+  return threads == 1 || contention.wants_one_thread(Contention::Clock::now()) ? 1 : threads;
+}
+
+// Has each of the threads call `work(round)` for each round. They wait for each other in between.
+void run_team(int threads, int64_t rounds, int64_t pieces_in_all, const auto& work) {
+  const auto start = Contention::Clock::now();
+  const std::uint64_t float_mode = FloatMode::current();
+  std::exception_ptr failure;
+  Contention::Clock::duration worked{};
+#pragma omp parallel num_threads(threads)
+  {
+    const FloatMode same_mode(float_mode);
+    const InsidePiece inside;
+    Contention::Clock::duration own{};
+    for (int64_t round = 0; round < rounds; ++round) {
+      if (round > 0) {
+#pragma omp barrier
+      }
+      const auto entered = Contention::Clock::now();
+      try {
+        work(round);
+      } catch (...) {  // Only running out of memory gets here; it must not end the process.
+#pragma omp critical(spool_failure)
+        failure = std::current_exception();
+      }
+      own += Contention::Clock::now() - entered;
+    }
+    if (omp_get_thread_num() == 0) worked = own;
+  }
+  const auto end = Contention::Clock::now();
+  contention.record(end, end - start - worked, worked / ceil_div(pieces_in_all, threads));
+  if (failure) std::rethrow_exception(failure);
+}
+
 }  // namespace
 
 bool is_inside_piece() { return inside_piece; }
@@ -38,13 +76,11 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
     return;
   }
   const int64_t pieces = ceil_div(count, grain);
-  const auto run = [&](int64_t piece) {
+  const auto run = [=](int64_t piece) {
     body(piece * grain, std::min(count, (piece + 1) * grain));
   };
-  const int threads = inside_piece || omp_in_parallel() != 0 ? 1 : get_num_threads();
-  thread_local Contention contention;
-  const auto start = threads == 1 ? Contention::Clock::time_point() : Contention::Clock::now();
-  if (threads == 1 || contention.wants_one_thread(start)) {
+  const int threads = usable_threads();
+  if (threads == 1) {
     const InsidePiece inside;
     for (int64_t piece = 0; piece < pieces; ++piece) run(piece);
     return;
@@ -57,31 +93,30 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
     shares[thread].next.store(pieces * thread / threads, std::memory_order_relaxed);
     shares[thread].end = pieces * (thread + 1) / threads;
   }
-  const std::uint64_t float_mode = FloatMode::current();
-  std::exception_ptr failure;
-  Contention::Clock::duration worked{};
-#pragma omp parallel num_threads(threads)
-  {
-    const auto entered = Contention::Clock::now();
-    const FloatMode same_mode(float_mode);
-    const InsidePiece inside;
-    try {
-      for (int turn = 0; turn < threads; ++turn) {
-        Share& share = shares[(omp_get_thread_num() + turn) % threads];
-        while (share.next.load(std::memory_order_relaxed) < share.end) {
-          const int64_t piece = share.next.fetch_add(1, std::memory_order_relaxed);
-          if (piece < share.end) run(piece);
-        }
+  run_team(threads, 1, pieces, [run, threads, all = shares.data()](int64_t /*round*/) {
+    for (int turn = 0; turn < threads; ++turn) {
+      Share& share = all[(omp_get_thread_num() + turn) % threads];
+      while (share.next.load(std::memory_order_relaxed) < share.end) {
+        const int64_t piece = share.next.fetch_add(1, std::memory_order_relaxed);
+        if (piece < share.end) run(piece);
       }
-    } catch (...) {  // Only running out of memory gets here; it must not end the process.
-#pragma omp critical(spool_failure)
-      failure = std::current_exception();
     }
-    if (omp_get_thread_num() == 0) worked = Contention::Clock::now() - entered;
+  });
+}
+
+void parallel_rounds(int64_t rounds, int64_t count, int64_t grain,
+                     FunctionRef<void(int64_t, int64_t, int64_t)> body) {
+  // So that a team whose cores are taken away is soon given up.
+  constexpr int64_t kRoundsAtOnce = 16;
+  const int64_t pieces = ceil_div(count, grain);
+  for (int64_t first = 0; first < rounds; first += kRoundsAtOnce) {
+    const int64_t at_once = std::min(kRoundsAtOnce, rounds - first);
+    run_team(usable_threads(), at_once, at_once * pieces, [=](int64_t round) {
+      for (int64_t piece = omp_get_thread_num(); piece < pieces; piece += omp_get_num_threads()) {
+        body(first + round, piece * grain, std::min(count, (piece + 1) * grain));
+      }
+    });
   }
-  const auto end = Contention::Clock::now();
-  contention.record(end, end - start - worked, worked / ceil_div(pieces, threads));
-  if (failure) std::rethrow_exception(failure);
 }
 
 void parallel_evenly(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t)> body) {

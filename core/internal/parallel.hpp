@@ -14,6 +14,11 @@ namespace spool {
 void parallel_for(std::int64_t count, std::int64_t grain,
                   FunctionRef<void(std::int64_t, std::int64_t)> body);
 
+/// Calls `body(round, begin, end)` on those pieces for one round after another. Between brief
+/// rounds the threads only wait for each other, which costs less than a parallel_for for each.
+void parallel_rounds(std::int64_t rounds, std::int64_t count, std::int64_t grain,
+                     FunctionRef<void(std::int64_t, std::int64_t, std::int64_t)> body);
+
 /// Whether this runs within one of several pieces of a parallel_for, where splitting work further
 /// gains nothing. The answer does not depend on the number of threads.
 bool is_inside_piece();

@@ -107,7 +107,7 @@ struct ScoreTiling {
     };
     std::fill_n(tile.data, tile.keys * width, 0);
     dot_rows(Array::borrow(tile.data, {block.count, tile.keys}, {1, width}, dtype_of<T>),
-             rows(query, block.first, block.count), rows(key, first, tile.keys));
+             rows(query, block.first, block.count), rows(key, first, tile.keys), job.key.numel());
     softmax.scale(tile, static_cast<T>(job.scale));
   }
 

@@ -5,6 +5,7 @@
 
 #define HWY_TARGET_INCLUDE "spool/kernels/product/dots.cpp"
 #include <spool/kernels/simd/each_target.hpp>
+#include <spool/kernels/simd/streaming.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -13,9 +14,10 @@ namespace {
 constexpr int64_t kGroup = 4;  // Rows of `many` that are read side by side.
 
 template <class T, int kRows>
-HWY_FLATTEN void dot_group(const Array& c, const Array& few, const Array& many, int64_t first) {
+HWY_FLATTEN void dot_group(const Array& c, const Array& few, const Array& many, int64_t first,
+                           bool streams) {
   if constexpr (kRows > 1) {
-    if (few.size(0) < kRows) return dot_group<T, kRows - 1>(c, few, many, first);
+    if (few.size(0) < kRows) return dot_group<T, kRows - 1>(c, few, many, first, streams);
   }
   const int64_t count = std::min(kGroup, many.size(0) - first);
   const T* right[kGroup];
@@ -30,6 +32,9 @@ HWY_FLATTEN void dot_group(const Array& c, const Array& few, const Array& many, 
     SPOOL_UNROLL
     for (int i = 0; i < kRows * kGroup; ++i) sums[i / kGroup][i % kGroup] = splat<T>(0);
     for_lanes<T>(std::min(kBlock, few.size(1) - start), [&](int64_t k, auto lanes) {
+      if (streams) {
+        for (const T* row : right) fetch_beyond(row + start + k);
+      }
       SPOOL_UNROLL
       for (int i = 0; i < kRows; ++i) {
         const Vec<T> left = load(few.data<T>() + i * few.stride(0) + start + k, lanes);
@@ -54,11 +59,11 @@ HWY_FLATTEN void dot_group(const Array& c, const Array& few, const Array& many, 
 }  // namespace
 
 template <class T>
-void dot_rows(const Array& c, const Array& few, const Array& many) {
+void dot_rows(const Array& c, const Array& few, const Array& many, bool streams) {
   parallel_for(ceil_div(many.size(0), kGroup), grain_for(kGroup * many.size(1) / 2),
                [&](int64_t begin, int64_t end) {
                  for (int64_t group = begin; group < end; ++group) {
-                   dot_group<T, kMostDotRows>(c, few, many, group * kGroup);
+                   dot_group<T, kMostDotRows>(c, few, many, group * kGroup, streams);
                  }
                });
 }
@@ -69,9 +74,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spool::kernels {
 
-void dot_rows(const Array& c, const Array& few, const Array& many) {
+void dot_rows(const Array& c, const Array& few, const Array& many, int64_t elements_in_all) {
+  constexpr int64_t kCacheElements = int64_t{1} << 19;
   const FlushDenormals flush;
-  SPOOL_DISPATCH_REAL(c.dtype(), dot_rows)(c, few, many);
+  SPOOL_DISPATCH_REAL(c.dtype(), dot_rows)(
+      c, few, many, std::max(elements_in_all, many.numel()) > kCacheElements);
 }
 
 }  // namespace spool::kernels

@@ -155,12 +155,9 @@ class TimeLoop {
         panels >= std::min(samples_, threads)) {
       // Each thread keeps its part of the weight in its own cache, and all meet after every turn.
       const int64_t grain = ceil_div(panels, threads) * panel_width;
-      for (int64_t turn = 0; turn < turns; ++turn) {
-        parallel_for(units_, grain, [&](int64_t first, int64_t last) {
-          body(turn, Range{0, samples_}, Range{first, last});
-        });
-      }
-      return;
+      return parallel_rounds(turns, units_, grain, [&](int64_t turn, int64_t first, int64_t last) {
+        body(turn, Range{0, samples_}, Range{first, last});
+      });
     }
     // Each task takes some samples through all the turns, and waits for nobody.
     const int64_t tasks = round_up(ceil_div(samples_, 2 * kRowMultiple), threads);

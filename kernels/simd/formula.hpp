@@ -12,9 +12,10 @@
 #include <utility>
 
 /// The Formula for the struct `Name`, which derives from Elementwise.
-#define SPOOL_FORMULA(Name)                                             \
-  Formula {                                                             \
-    [](DType compute) { return SPOOL_DISPATCH(Name::select)(compute); } \
+#define SPOOL_FORMULA(Name)                                              \
+  Formula {                                                              \
+    [](DType compute) { return SPOOL_DISPATCH(Name::select)(compute); }, \
+        HWY_STATIC_DISPATCH(Name)::kCost                                 \
   }
 
 HWY_BEFORE_NAMESPACE();
@@ -29,6 +30,9 @@ class Elementwise {
   /// A formula lowers this to UInt8 to get loops of their own for the narrow integers, or to Bool
   /// if it also maps zeros and ones to zeros and ones.
   static constexpr DType kNarrowest = DType::Int64;
+
+  /// A long formula raises this, so that threads share shorter rows.
+  static constexpr int64_t kCost = 1;
 
   static RowKernel select(DType compute) {
     return select_for(compute, std::make_index_sequence<kInputs + kSettings>());

@@ -74,6 +74,23 @@ TEST_CASE("work is cut into the same pieces for any number of threads, also when
   }
 }
 
+TEST_CASE("each round sees all of the round before, and an exception ends none in a deadlock") {
+  for (const int threads : {1, 2, 5}) {
+    with_threads(threads, [] {
+      std::vector<int64_t> values[2] = {std::vector<int64_t>(10, 1), std::vector<int64_t>(10)};
+      parallel_rounds(40, 10, 3, [&](int64_t round, int64_t begin, int64_t end) {
+        const std::vector<int64_t>& before = values[round % 2];
+        for (int64_t i = begin; i < end; ++i) values[1 - round % 2][i] = before[i] + before[9 - i];
+      });
+      CHECK(values[0] == std::vector<int64_t>(10, int64_t{1} << 40));
+      const auto fail_once = [](int64_t round, int64_t begin, int64_t /*end*/) {
+        if (round == 2 && begin == 1) throw Error("no room");
+      };
+      check_error([&] { parallel_rounds(5, 2, 1, fail_once); }, {"no room"});
+    });
+  }
+}
+
 TEST_CASE("an exception in a worker reaches the caller") {
   with_threads(3, [] {
     check_error([] { parallel_for(9, 1, [](int64_t, int64_t) { throw Error("no room"); }); },

@@ -57,7 +57,7 @@ struct TransformedWeight {
   explicit TransformedWeight(const Array& weight)
       : layout(weight.size(0), weight.size(1)), points(Array::empty({layout.size()}, dtype_of<T>)) {
     const Array taps = dense_taps(weight);
-    parallel_for(weight.size(0), grain_for(kPoints * layout.cols), [&](int64_t begin, int64_t end) {
+    parallel_evenly(weight.size(0), kPoints * layout.cols, [&](int64_t begin, int64_t end) {
       Transforms<T>::current().read_weight(layout.at(points.data<T>()).from_row(begin), taps, begin,
                                            end);
     });
@@ -90,7 +90,12 @@ class Forward {
   void operator()(const Array& y, const Array& given) const {
     Workspace workspace;
     const Array x = workspace.channels_last(given);
-    parallel_for(y.size(0) * tiles_.per_image(), block_.tiles, [&](int64_t first, int64_t end) {
+    const int64_t count = y.size(0) * tiles_.per_image();
+    const int64_t blocks = ceil_div(count, block_.tiles);
+    // A few blocks are made equal and even in number, for threads to share.
+    const int64_t grain =
+        is_inside_piece() || blocks > 8 ? block_.tiles : ceil_div(count, round_up(blocks, 2));
+    parallel_for(count, grain, [&](int64_t first, int64_t end) {
       // Each point's result takes the place of the point before, which is still in cache.
       const Scratch<T> points(block_.x.size() + block_.x.point_stride);
       T* const x_points = &points[block_.x.point_stride];
