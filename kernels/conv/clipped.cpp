@@ -123,12 +123,14 @@ Array by_group_and_tap(const Array& weight, int64_t groups) {
 template <class T>
 void correlate(const ConvParts& grads, const Array& x, const ConvGeometry& g,
                const std::vector<Block>& blocks) {
-  const MicroKernel<T> kernel = MicroKernel<T>::current();
   const int64_t inputs = g.weight[1];
   const int64_t outputs = g.weight[0] / g.groups;
+  const MicroKernel<T> kernel =
+      kernel_for_values(x.data<T>(), {inputs, 1}, {x.numel() / g.x[1], g.x[1]}, outputs);
   const int64_t panels = ceil_div(outputs, kernel.panel_width);
   // An even number of tasks, which threads can share.
-  const int64_t bands = round_up(ceil_div(inputs, kRowMultiple), 1 + g.groups * panels % 2);
+  const int64_t bands =
+      round_up(ceil_div(inputs, kernel.skips_zeros ? 32 : kRowMultiple), 1 + g.groups * panels % 2);
   fill(grads.weight, 0);
   parallel_for(g.groups * panels * bands, 1, [&](int64_t task, int64_t /*end*/) {
     const int64_t group = task / bands / panels;
