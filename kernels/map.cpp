@@ -27,10 +27,11 @@ bool is_one_value(const Array& array) {
   return true;
 }
 
+// Whether a kernel can take one value in place of a row of an input.
+bool can_repeat(std::size_t inputs, DType compute) { return inputs > 1 && is_floating(compute); }
+
 // A kernel, with its arguments other than the arrays.
 struct Call {
-  // Whether the kernel can take one value in place of a row of inputs.
-  bool can_repeat(Arrays arrays) const { return arrays.size() > 2 && is_floating(compute); }
   // Whether array `i` is such a value throughout.
   bool repeats(std::size_t i) const { return (2 * repeated >> i & 1U) != 0; }
 
@@ -58,12 +59,17 @@ bool map_small_row(const Formula& formula, const Array& out, std::initializer_li
       dtype != compute_type(dtype))
     return false;
   Arguments in;
+  unsigned repeated = 0;
   for (std::size_t i = 0; const ArrayRef& input : inputs) {
-    if (!lies_like(*input.array, out)) return false;
-    in[i++] = input.array->data();
+    const Array& x = *input.array;
+    if (!lies_like(x, out)) {
+      if (!can_repeat(inputs.size(), dtype) || x.dtype() != dtype || !is_one_value(x)) return false;
+      repeated |= 1U << i;
+    }
+    in[i++] = x.data();
   }
   if (!out.is_dense()) return false;
-  formula.select(dtype)(out.data(), in.data(), count, 0);
+  formula.select(dtype)(out.data(), in.data(), count, repeated);
   return true;
 }
 
@@ -108,7 +114,8 @@ class BufferedMap {
     const Plane& plane = tile.planes[i];
     if (call.repeats(i)) return true;
     if (plane.dtype != call.compute) return false;
-    if (plane.col_stride == 0) return i > 0 && call.can_repeat(arrays) && runs_by_row(tile);
+    if (plane.col_stride == 0)
+      return i > 0 && can_repeat(arrays.size() - 1, call.compute) && runs_by_row(tile);
     return plane.col_stride == 1 && (runs_by_row(tile) || plane.row_stride == tile.cols);
   }
 
@@ -211,7 +218,7 @@ void map(const Formula& formula, const Array& out, std::initializer_list<ArrayRe
   };
   for (std::size_t i = 0; i < settings.size(); ++i)
     convert(inputs.size() + i, Plane::of(&settings[i], 0));
-  for (std::size_t i = 0; call.can_repeat(arrays) && i < inputs.size(); ++i) {
+  for (std::size_t i = 0; can_repeat(inputs.size(), compute) && i < inputs.size(); ++i) {
     const Array& input = *arrays[i + 1];
     if (!is_one_value(input)) continue;
     convert(i, {input.data(), input.dtype()});
