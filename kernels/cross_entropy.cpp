@@ -25,7 +25,7 @@ Array class_losses(const Array& log_probs, const Labels& labels) {
   const T* weights = labels.weights.data<T>();
   const double smoothing = labels.smoothing;
   Array losses = Array::empty(labels.targets.shape(), log_probs.dtype());
-  const auto loss_of = [&](const T* row, int64_t target) {
+  const auto loss_of = [=](const T* row, int64_t target) {
     const double picked = -weights[target] * row[target * stride];
     if (smoothing == 0) return picked;
     double total = 0;
@@ -40,16 +40,18 @@ Array class_losses(const Array& log_probs, const Labels& labels) {
     }
     return (1 - smoothing) * picked + smoothing * total / static_cast<double>(classes);
   };
-  parallel_evenly(losses.numel(), smoothing == 0 ? 8 : classes + 32,
-                  [&](int64_t begin, int64_t end) {
-                    for (int64_t row = begin, position = begin % stride; row < end; ++row) {
-                      const int64_t target = labels.targets.data<int64_t>()[row];
-                      const T* from = log_probs.data<T>() + (row - position) * classes + position;
-                      losses.data<T>()[row] =
-                          target == labels.ignored ? 0 : static_cast<T>(loss_of(from, target));
-                      if (++position == stride) position = 0;
-                    }
-                  });
+  parallel_evenly(
+      losses.numel(), smoothing == 0 ? 8 : classes + 32, [&, loss_of](int64_t begin, int64_t end) {
+        const int64_t* targets = labels.targets.data<int64_t>();
+        const T* first = log_probs.data<T>();
+        T* out = losses.data<T>();
+        for (int64_t row = begin, position = begin % stride, ignored = labels.ignored; row < end;
+             ++row) {
+          const T* from = first + (row - position) * classes + position;
+          out[row] = targets[row] == ignored ? 0 : static_cast<T>(loss_of(from, targets[row]));
+          if (++position == stride) position = 0;
+        }
+      });
   return losses;
 }
 
