@@ -40,7 +40,8 @@ class Tensor {
 
   /// False for a default-constructed tensor.
   bool defined() const { return impl_ != nullptr; }
-  /// The elements. Throws for an undefined tensor, as do the accessors below.
+  /// The elements, to read; data() gives them to write. Throws for an undefined tensor, as do the
+  /// accessors below.
   const Array& array() const;
   /// The type of the elements.
   DType dtype() const { return array().dtype(); }

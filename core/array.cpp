@@ -199,8 +199,8 @@ bool Array::is_held_only_by(int arrays) const {
 
 int64_t Array::version() const { return storage_->version.load(std::memory_order_relaxed); }
 
-bool Array::is_as_computed() const {
-  return version() == 0 && !storage_->is_exposed.load(std::memory_order_relaxed);
+bool Array::is_exposed() const {
+  return storage_->block.data() == nullptr || storage_->is_exposed.load(std::memory_order_relaxed);
 }
 
 void Array::mark_exposed() const { storage_->is_exposed.store(true, std::memory_order_relaxed); }

@@ -92,8 +92,8 @@ class Array {
   void mark_written() const;
   /// Notes that the program has a pointer to the storage, and may write without telling.
   void mark_exposed() const;
-  /// Whether the storage has been neither written to nor exposed since an op filled it.
-  bool is_as_computed() const;
+  /// Whether it has, or the memory is borrowed.
+  bool is_exposed() const;
 
  private:
   struct Storage;

@@ -96,7 +96,8 @@ struct Linear final : Function {
   }
   Tensors backward(const Tensors& grads) override {
     const Tensor grad = activation_backward(activation, grads[0], saved(kOutput));
-    const Tensor x = !needs_grad(1) ? Tensor() : repeats_x ? Repeatable::first_input(*this, kInput) : saved(kInput);
+    Tensor x;
+    if (needs_grad(1)) x = repeats_x ? Repeatable::first_input(*this, kInput) : saved(kInput);
     if (is_grad_enabled()) {
       return {needs_grad(0) ? matmul(grad, saved(kWeight)) : Tensor(),
               needs_grad(1) ? matmul(transpose(as_matrix(grad)), as_matrix(x)) : Tensor(),
@@ -109,7 +110,8 @@ struct Linear final : Function {
       return i == 0 ? as_matrix(result[i].array()) : result[i].array();
     };
     kernels::linear_backward({as_matrix(grad.array()), room(0), room(1), room(2)},
-                             x.defined() ? as_matrix(x.array()) : Array(), array_or_none(saved(kWeight)));
+                             x.defined() ? as_matrix(x.array()) : Array(),
+                             array_or_none(saved(kWeight)));
     return result;
   }
   Attributes attributes() const override {

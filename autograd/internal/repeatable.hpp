@@ -13,7 +13,7 @@ class Repeatable : public Function {
 
   /// Whether that holds for this use of the op.
   virtual bool can_repeat() const = 0;
-  /// The output once more, bit for bit.
+  /// The output once more, bit for bit, from what forward saved. Its first input comes first.
   virtual Array repeat(const Tensors& saved) const = 0;
 
   /// In `node`'s forward, after its last save(): if its first input, `x`, can be computed again and

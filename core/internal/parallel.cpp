@@ -109,7 +109,7 @@ void parallel_rounds(int64_t rounds, int64_t count, int64_t grain,
   // So that a team whose cores are taken away is soon given up.
   constexpr int64_t kRoundsAtOnce = 16;
   const int64_t pieces = ceil_div(count, grain);
-  for (int64_t first = 0; first < rounds; first += kRoundsAtOnce) {
+  for (int64_t first = 0; pieces > 0 && first < rounds; first += kRoundsAtOnce) {
     const int64_t at_once = std::min(kRoundsAtOnce, rounds - first);
     run_team(usable_threads(), at_once, at_once * pieces, [=](int64_t round) {
       for (int64_t piece = omp_get_thread_num(); piece < pieces; piece += omp_get_num_threads()) {

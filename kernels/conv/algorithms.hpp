@@ -67,6 +67,8 @@ bool pays_off(const ConvGeometry& g);
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
 
+// These two take one group, whose arrays may be slices of the whole ones.
+
 /// For a weight that fits a core's cache.
 namespace cached {
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
@@ -83,7 +85,6 @@ ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
 /// Max pooling passes a gradient to one pixel in each of its windows. This takes the weight's
 /// gradient from those alone: `grads.y` is that of the pooled result, which came from `positions`.
 namespace pooled {
-inline constexpr int kVectorsAtOnce = 5;
 bool pays_off(const ConvGeometry& g, const PoolWindows& pool, DType dtype);
 void weight_gradient(const ConvParts& grads, const Array& positions, const Array& x,
                      const ConvGeometry& g);

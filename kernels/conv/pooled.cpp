@@ -14,7 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE::pooled {
 namespace {
 
-using kernels::pooled::kVectorsAtOnce;
+// So many sums hide the latency of a multiply-add, and twice as many fit in the registers.
+constexpr int kVectorsAtOnce = 5;
 
 // Some pooled pixels of one channel of one image.
 template <class T>
@@ -150,7 +151,8 @@ bool pays_off(const ConvGeometry& g, const PoolWindows& pool, DType dtype) {
   const int64_t taps = spatial(g.weight).product();
   const int64_t vectors = taps / g.weight.back() * ceil_div(g.weight.back() * g.weight[1], lanes);
   // Both count multiply-adds of vectors. Here each takes an unaligned load, which slows it.
-  const int64_t here = pooled_shape(g.y, pool).product() * round_up(vectors, kVectorsAtOnce);
+  const int64_t here = pooled_shape(g.y, pool).product() *
+                       round_up(vectors, HWY_STATIC_DISPATCH(pooled::kVectorsAtOnce));
   const int64_t as_product = g.y.erased(1).product() * taps * g.weight[1] * ceil_div(g.y[1], lanes);
   return 5 * here <= 2 * as_product;
 }

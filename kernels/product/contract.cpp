@@ -71,10 +71,13 @@ class BlockedProduct {
   };
 
   int64_t choose_row_block() const {
-    // Sparse panels are twice as wide, which can leave too few to share.
+    // Panels that skip zeros are twice as wide, which can leave too few to share.
     const bool lacks_panels = kernel_.skips_zeros && !is_inside_piece() &&
                               cols_ <= kernel_.panel_width && depth_ < 2 * kMinSplitDepth;
-    if (lacks_panels && rows_ <= kMaxRowBlock) return ceil_div(rows_, 2);
+    return lacks_panels && rows_ <= kMaxRowBlock ? ceil_div(rows_, 2) : usual_row_block();
+  }
+
+  int64_t usual_row_block() const {
     if (!by_rows_ || rows_ < 4 * kRowMultiple) return even_block(rows_, kMaxRowBlock, 2);
     return round_up(ceil_div(rows_, round_up(ceil_div(rows_, kMaxRowBlock), 2)), 2);
   }
@@ -86,7 +89,10 @@ class BlockedProduct {
     const bool runs_over_batch =
         depth_ >= kMaxDepthBlock && job_.b.col_stride == 1 && job_.a.depth.offset(1) > 1;
     const int64_t fewest = runs_over_batch && 4 * rows_ * cols_ <= depth_ * (rows_ + cols_) ? 2 : 1;
-    return std::max(fewest, std::min(kEnoughTasks / blocks_, depth_ / kMinSplitDepth));
+    // As for the plain kernel, so that the values, which choose the kernel, change no rounding.
+    const int64_t blocks = job_.a.batch.size() * ceil_div(rows_, usual_row_block()) *
+                           ceil_div(cols_, MicroKernel<T>::current().panel_width);
+    return std::max(fewest, std::min(kEnoughTasks / blocks, depth_ / kMinSplitDepth));
   }
 
   Block block_at(int64_t index) const {

@@ -1,5 +1,6 @@
 // Each row has its zeros in other places, so a tile is one row, and every multiplication takes a
 // load from B. That keeps pace with the multipliers if a block of B fits the first-level cache.
+// Sums are carried from block to block, so they round exactly as the plain kernel's do.
 
 #include <bit>
 #include <spool/core/internal/scratch.hpp>
@@ -65,18 +66,26 @@ struct Columns {
   Bits nonzeros[kWidth];
 };
 
+// What a block needs besides its part of the product.
+struct Stage {
+  float* packed_b;
+  float* sums;  // Of each row, over the blocks before.
+  bool is_first, is_last, by_columns;
+};
+
 // A product no deeper than a block, and kVectors wide.
 template <int kVectors>
 class Block {
  public:
-  HWY_INLINE Block(const Product<float>& product, float* room) : p_(product), b_(room) {
+  HWY_INLINE Block(const Product<float>& product, const Stage& stage) : p_(product), stage_(stage) {
+    // Zero times infinity is NaN, so a block of B that is not finite has nothing skipped.
     Vec<float> zero_times_b = splat(0.0F);
     for (int64_t k = 0; k < p_.depth; ++k) {
       SPOOL_UNROLL
       for (int j = 0; j < kVectors; ++j) {
         const float* from = p_.b + k * p_.b_stride + j * kWidth;
         const Vec<float> b = j + 1 < kVectors ? load(from) : load(from, p_.cols - j * kWidth);
-        store(b, room + (k * kVectors + j) * kWidth);
+        store(b, stage.packed_b + (k * kVectors + j) * kWidth);
         zero_times_b = hn::Or(zero_times_b, b * splat(0.0F));
       }
     }
@@ -110,42 +119,49 @@ class Block {
  private:
   HWY_INLINE void multiply_row(int64_t row, const float* a, int64_t stride, Bits nonzeros) const {
     Tile<float, 1, kVectors> tile{row, 1, 0};
+    float* const carried = stage_.sums + row * kVectors * kWidth;
+    if (!stage_.is_first) {
+      SPOOL_UNROLL
+      for (int j = 0; j < kVectors; ++j) tile.sums[0][j] = load(carried + j * kWidth);
+    }
     for (Bits left = nonzeros | never_skipped_; left != 0; left &= left - 1) {
       const int64_t k = std::countr_zero(left);
       const Vec<float> element = splat(a[k * stride]);
-      const float* b = b_ + k * kVectors * kWidth;
+      const float* b = stage_.packed_b + k * kVectors * kWidth;
       SPOOL_UNROLL
       for (int j = 0; j < kVectors; ++j) {
         tile.sums[0][j] = hn::MulAdd(element, load(b + j * kWidth), tile.sums[0][j]);
       }
     }
-    tile.finish(p_);
+    if (stage_.is_last) {
+      tile.finish(p_);
+    } else {
+      SPOOL_UNROLL
+      for (int j = 0; j < kVectors; ++j) store(tile.sums[0][j], carried + j * kWidth);
+    }
     // The loop above has no load to spare for this.
     const Lookahead::Bytes ahead = lookahead_.take(sizeof(tile.sums));
     for (std::size_t i = 0; i < ahead.size(); i += 64) Lookahead::fetch(&ahead[i]);
   }
 
   const Product<float> p_;
-  const float* b_;
+  const Stage stage_;
   Lookahead& lookahead_ = Lookahead::of_this_thread();
   Bits never_skipped_ = 0;
 };
 
 template <int kVectors = kMaxVectors>
-HWY_NOINLINE HWY_FLATTEN void multiply_block(const Product<float>& p, bool by_columns,
-                                             float* room) {
+HWY_NOINLINE HWY_FLATTEN void multiply_block(const Product<float>& p, const Stage& stage) {
   if constexpr (kVectors > kMinVectors) {
-    if (p.cols <= (kVectors - 1) * kWidth) return multiply_block<kVectors - 1>(p, by_columns, room);
+    if (p.cols <= (kVectors - 1) * kWidth) return multiply_block<kVectors - 1>(p, stage);
   }
-  const Block<kVectors> block(p, room);
-  by_columns ? block.multiply_contiguous_columns() : block.multiply_contiguous_rows();
+  const Block<kVectors> block(p, stage);
+  stage.by_columns ? block.multiply_contiguous_columns() : block.multiply_contiguous_rows();
 }
 
 void multiply_panel(const Product<float>& panel) {
-  if (panel.cols <= (kMinVectors - 1) * kWidth || std::min(panel.rows, panel.depth) < 16) {
-    return MicroKernel<float>::current().multiply(panel);
-  }
-  const Scratch<float> room(kBlockDepth * kMaxVectors * kWidth);
+  const Scratch<float> packed_b(kBlockDepth * kMaxVectors * kWidth);
+  const Scratch<float> sums(panel.rows * kMaxVectors * kWidth);
   const int64_t column_run = run_length(panel.a_rows, std::min(kBlockDepth, panel.rows));
   Product<float> block = panel;
   for (int64_t k = 0; k < panel.depth; k += block.depth) {
@@ -155,20 +171,24 @@ void multiply_panel(const Product<float>& panel) {
     block.depth = by_columns ? most : row_run;
     block.a_depth = panel.a_depth + k;
     block.b = panel.b + k * panel.b_stride;
-    block.epilogue = k + block.depth == panel.depth ? panel.epilogue : Epilogue<float>();
-    block.epilogue.accumulate = panel.epilogue.accumulate || k > 0;
-    multiply_block(block, by_columns, room.data());
+    multiply_block(
+        block, {packed_b.data(), sums.data(), k == 0, k + block.depth == panel.depth, by_columns});
   }
 }
 
 void multiply(const Product<float>& whole) {
-  for (int64_t col = 0; col < whole.cols; col += kMaxVectors * kWidth) {
-    Product<float> panel = whole;
-    panel.b += col;
-    panel.c += col;
+  const MicroKernel<float> plain = MicroKernel<float>::current();
+  if (std::min(whole.rows, whole.depth) < 16) return plain.multiply(whole);
+  Product<float> panel = whole;
+  for (int64_t col = 0; col < whole.cols; col += panel.cols) {
+    panel.b = whole.b + col;
+    panel.c = whole.c + col;
+    if (whole.epilogue.bias != nullptr) panel.epilogue.bias = whole.epilogue.bias + col;
     panel.cols = std::min(kMaxVectors * kWidth, whole.cols - col);
-    if (panel.epilogue.bias != nullptr) panel.epilogue.bias += col;
-    multiply_panel(panel);
+    // The plain kernel sums a last panel of one vector in an order of its own.
+    const int64_t rest = panel.cols % plain.panel_width;
+    if (rest <= kWidth && rest < panel.cols) panel.cols -= rest;
+    panel.cols > (kMinVectors - 1) * kWidth ? multiply_panel(panel) : plain.multiply(panel);
   }
 }
 

@@ -55,11 +55,11 @@ inline constexpr Matrix<kWindow> kWeight = powers<kWindow>(1 / (kA2 * kB2), kSca
 template <int kWindow>
 inline constexpr auto kOutput = powers<kPatch + 1 - kWindow>(1, 1, 1);
 
-/// Calls `body.template operator()<window>()`, for the window with so many taps.
+/// Calls `body.template operator()<window>()`, for a window of 3 to 5.
 template <class Body>
-HWY_INLINE void with_window(int64_t taps, const Body& body) {
-  if (taps == 9) return body.template operator()<3>();
-  if (taps == 16) return body.template operator()<4>();
+HWY_INLINE void with_window(int64_t window, const Body& body) {
+  if (window == 3) return body.template operator()<3>();
+  if (window == 4) return body.template operator()<4>();
   body.template operator()<5>();
 }
 

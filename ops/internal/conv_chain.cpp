@@ -48,15 +48,14 @@ class Chain final : public Function {
     const std::size_t inputs = slot(links_.size());
     const Tensor of_sum = activation_backward(ends_in_relu_ ? Activation::ReLU : Activation::None,
                                               grads[0], saved(inputs + 2 * links_.size()));
-    if (is_grad_enabled()) {
+    Tensors result = std::vector<Tensor>(inputs);
+    if (is_grad_enabled() && needs_grad_before(links_.size())) {
       Tensors in;
       for (std::size_t i = 0; i < inputs; ++i) in.push_back(saved(i));
-      Tensors result = differentiate([this](const Tensors& x) { return composed(x); }, in, of_sum);
-      result[kAddend] = of_sum;
-      return result;
+      result = differentiate([this](const Tensors& x) { return composed(x); }, in, of_sum);
     }
-    Tensors result = std::vector<Tensor>(inputs);
     result[kAddend] = of_sum;
+    if (is_grad_enabled()) return result;
     Array grad = of_sum.array();
     kernels::ChannelSums sums;
     if (const std::size_t last = links_.size() - 1; links_[last].norm) {

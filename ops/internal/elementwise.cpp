@@ -53,7 +53,10 @@ class Unary final : public Repeatable {
     return {std::move(y)};
   }
 
-  bool can_repeat() const override { return rule_.keep == Keep::Input && rule_.fused_gradient != nullptr; }
+  // Those with a fused gradient include every activation, and none that is slow.
+  bool can_repeat() const override {
+    return rule_.keep == Keep::Input && rule_.fused_gradient != nullptr;
+  }
 
   Array repeat(const Tensors& saved) const override {
     const Array& x = saved[0].array();

@@ -78,6 +78,33 @@ TEST_CASE_FIXTURE(Layers, "a result that was changed by any means is kept as it 
   }
 }
 
+TEST_CASE_FIXTURE(Layers, "later changes to what it is computed from give no other gradient") {
+  const Op cheap = cheap_ops()[2];
+  const auto of_weight = [&](const Tensor& y) { return grad(sum(square(y)), weight); };
+  const Tensor expected = of_weight(run(cheap, copied));
+  const auto change = [](Tensor t) {
+    const NoGrad untracked;
+    t *= 2;
+  };
+  SUBCASE("a parameter's is harmless") {
+    const Tensor y = run(cheap, same);
+    change(scale);
+    change(shift);
+    CHECK(identical(of_weight(y), expected));
+  }
+  SUBCASE("so is one through a pointer") {
+    float* elements = x.data<float>();
+    const Tensor y = run(cheap, same);
+    std::fill_n(elements, x.numel(), 0);
+    CHECK(identical(of_weight(y), expected));
+  }
+  SUBCASE("any other is refused") {
+    const Tensor y = run(cheap, same);
+    change(x);
+    check_error([&] { of_weight(y); }, {"linear", "layer_norm", "changed in place"});
+  }
+}
+
 TEST_CASE_FIXTURE(Layers, "the cheap op may be freed or checkpointed apart from the linear layer") {
   const Op cheap = cheap_ops()[0];
   const Op head = [&](const Tensor& t) { return linear(t, weight); };

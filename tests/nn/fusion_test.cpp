@@ -169,6 +169,17 @@ TEST_CASE("a chain has second derivatives, and can be checkpointed") {
   }
 }
 
+TEST_CASE("a frozen chain passes a graph of gradients on to its addend") {
+  manual_seed(0);
+  nn::Residual block(nn::Sequential{nn::Conv2d(3, 4, 1), nn::BatchNorm2d(4)},
+                     nn::Sequential(nn::Conv2d(3, 4, 1)), Activation::ReLU);
+  block.body.set_requires_grad(false);
+  const Tensor x = randn({2, 3, 5, 5});
+  const Tensor weight = block.skip.parameters()[0];
+  check_close(grad(sum(square(block(x))), weight, {.create_graph = true}),
+              grad(sum(square(block(x))), weight));
+}
+
 TEST_CASE("a frozen chain's input may be changed in place") {
   nn::Sequential model(nn::Conv2d(2, 2, 1), nn::BatchNorm2d(2));
   const Tensor leaf = randn({2, 2, 3, 3}).set_requires_grad();

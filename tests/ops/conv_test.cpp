@@ -59,21 +59,25 @@ TEST_CASE("Winograd's convolutions are the sums of one product per tap") {
     Shape input;
     int64_t outputs, window;
     Dims padding;
+    int64_t groups = 1;
   };
-  // From cached to staged, with several blocks, ragged slabs, and images that blocks cut through.
+  // From cached to staged, with several blocks, ragged slabs, and images that blocks cut through;
+  // then in groups.
   for (const Case& given :
        {Case{{9, 20, 17, 14}, 27, 5, {2, 1}}, Case{{1, 24, 70, 21}, 24, 5, {0, 4}},
         Case{{20, 19, 13, 11}, 32, 4, {1, 2}}, Case{{2, 33, 19, 22}, 18, 4, {0, 0}},
         Case{{3, 100, 9, 10}, 131, 3, {1, 1}}, Case{{17, 70, 11, 12}, 110, 3, {1, 1}},
-        Case{{1, 264, 25, 26}, 257, 5, {2, 2}}}) {
+        Case{{1, 264, 25, 26}, 257, 5, {2, 2}}, Case{{16, 90, 12, 16}, 75, 3, {1, 1}, 3},
+        Case{{4, 200, 22, 22}, 180, 3, {1, 1}, 2}}) {
     CAPTURE(to_string(given.input));
     manual_seed(0);
     const Dims window{given.window, given.window};
-    const std::vector<Tensor> inputs{randn(given.input),
-                                     randn(Shape{given.outputs, given.input[1]}.joined(window)),
-                                     randn({given.outputs})};
+    const std::vector<Tensor> inputs{
+        randn(given.input),
+        randn(Shape{given.outputs, given.input[1] / given.groups}.joined(window)),
+        randn({given.outputs})};
     const auto convolve = [&](const std::vector<Tensor>& in) {
-      return conv2d(in[0], in[1], in[2], {.padding = given.padding});
+      return conv2d(in[0], in[1], in[2], {.padding = given.padding, .groups = given.groups});
     };
     const Tensor direction = randn_like(convolve(inputs));
     const auto multiply = [&](const std::vector<Tensor>& in) {
@@ -81,11 +85,17 @@ TEST_CASE("Winograd's convolutions are the sums of one product per tap") {
           pad(in[0], {given.padding[1], given.padding[1], given.padding[0], given.padding[0]});
       Tensor y = reshape(in[2], {-1, 1, 1});
       for (int64_t tap = 0; tap < window.product(); ++tap) {
-        const int64_t top = tap / given.window;
-        const int64_t left = tap % given.window;
-        const Tensor shifted =
-            slice(slice(x, 2, top, top + direction.size(2)), 3, left, left + direction.size(3));
-        y = y + einsum("nihw,oi->nohw", {shifted, select(flatten(in[1], 2), 2, tap)});
+        Tensor shifted = x;
+        for (const int axis : {2, 3}) {
+          const int64_t start = axis == 2 ? tap / given.window : tap % given.window;
+          shifted = slice(shifted, axis, start, start + direction.size(axis));
+        }
+        const Tensor factors = select(flatten(in[1], 2), 2, tap);
+        const Tensor by_group =
+            einsum("ngihw,goi->ngohw",
+                   {reshape(shifted, shifted.shape().replaced(1, -1).inserted(1, given.groups)),
+                    reshape(factors, {given.groups, -1, factors.size(1)})});
+        y = y + flatten(by_group, 1, 2);
       }
       return y;
     };

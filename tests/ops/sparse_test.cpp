@@ -59,6 +59,29 @@ TEST_CASE("the ReLU after a sparse product comes after the whole sum") {
   check_close(linear(x, weight, bias, Activation::ReLU), relu(linear(x, weight) + bias));
 }
 
+TEST_CASE("a sample's bits do not depend on how many zeros the others have") {
+  manual_seed(0);
+  const auto check_first = [](const std::function<Tensor(const Tensor&)>& op, const Tensor& x) {
+    const Tensor dense = x + 1;
+    dense[0] = x[0];
+    for_each_simd_target([&] { CHECK(identical(op(x)[0], op(dense)[0])); });
+  };
+  for (const int64_t depth : {130, 1100, 4200}) {
+    for (const int64_t outputs : {64, 72, 128, 200, 261, 300}) {
+      CAPTURE(to_string(Shape{depth, outputs}));
+      const Tensor weight = randn({outputs, depth});
+      const Tensor bias = randn({outputs});
+      check_first([&](const Tensor& x) { return linear(x, weight, bias); },
+                  with_zeros({140, depth}, 0.8));
+    }
+  }
+  const Tensor filters = randn({136, 48, 7, 7});
+  for (const int64_t padding : {0, 3}) {
+    check_first([&](const Tensor& x) { return conv2d(x, filters, {}, {.padding = padding}); },
+                permute(with_zeros({20, 14, 14, 48}, 0.8), {0, 3, 1, 2}));
+  }
+}
+
 TEST_CASE("convolutions are right for sparse images") {
   manual_seed(0);
   for (const int64_t kernel : {1, 2, 5}) {

@@ -1,5 +1,8 @@
+// Whether Winograd is used and in which way. The thresholds are measured, over random shapes.
+
 #include <spool/kernels/conv/algorithms.hpp>
 #include <spool/kernels/conv/winograd/transforms.hpp>
+#include <vector>
 
 namespace spool::kernels::winograd {
 namespace {
@@ -10,15 +13,47 @@ bool is_wider_than(const ConvGeometry& g, int64_t channels) {
   return g.x[1] * g.y[1] > channels * channels;
 }
 
+// Few tiles make few cached tasks, each of which would read the whole weight.
+bool stages_forward(const ConvGeometry& g) {
+  return is_wider_than(g, tile_count(g) < 96 ? 96 : 256);
+}
+
+// Each would also have a sum of its own for the weight's gradient, which takes more tiles to repay.
+bool stages_backward(const ConvGeometry& g) {
+  return tile_count(g) < 144 || is_wider_than(g, tile_count(g) < 400 ? 80 : 128);
+}
+
+// Each group is a convolution of its own.
+ConvGeometry one_group(ConvGeometry g) {
+  g.x[1] /= g.groups;
+  g.y[1] /= g.groups;
+  g.weight[0] /= g.groups;
+  g.groups = 1;
+  return g;
+}
+
+struct Group {
+  int64_t index, count;
+
+  Array of(const Array& x, int64_t axis) const {
+    if (!x.defined() || count == 1) return x;
+    const int64_t size = x.size(axis) / count;
+    return x.sliced(axis, index * size, size);
+  }
+};
+
 }  // namespace
 
-bool pays_off(const ConvGeometry& g) {
-  const int64_t window = g.weight.back();
-  if (window < 3 || window > 5 || spatial(g.weight) != Dims{window, window} ||
-      g.stride != Dims{1, 1} || g.dilation != Dims{1, 1} || g.groups != 1) {
+bool pays_off(const ConvGeometry& whole) {
+  const int64_t window = whole.weight.back();
+  if (window < 3 || window > 5 || spatial(whole.weight) != Dims{window, window} ||
+      whole.stride != Dims{1, 1} || whole.dilation != Dims{1, 1}) {
     return false;
   }
-  if (std::min(g.weight[0], g.weight[1]) < 12 || tile_count(g) < kRowMultiple) return false;
+  const ConvGeometry g = one_group(whole);
+  const bool is_grouped = whole.groups > 1;
+  if (std::min(g.x[1], g.y[1]) < (is_grouped ? 24 : 12)) return false;
+  if (tile_count(g) < (is_grouped ? 144 : kRowMultiple)) return false;
   // Both count multiplications for one pair of channels. The weight's transform costs as much as
   // some more tiles, and those of the images as much as some more channels.
   const auto direct = static_cast<double>(g.y.erased(1).product() * window * window);
@@ -27,17 +62,33 @@ bool pays_off(const ConvGeometry& g) {
   return direct * share_inside(g) >= 1.1 * at_points * (1 + transforms);
 }
 
-ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
-  // Few tiles make few tasks, each of which would read the whole weight.
-  const bool is_staged = is_wider_than(g, tile_count(g) < 96 ? 96 : 256);
-  return (is_staged ? staged::forward : cached::forward)(g, weight, bias, relu);
+ConvForward forward(const ConvGeometry& whole, const Array& weight, const Array& bias, bool relu) {
+  const ConvGeometry g = one_group(whole);
+  const auto prepare = stages_forward(g) ? staged::forward : cached::forward;
+  std::vector<ConvForward> groups(whole.groups);
+  for (Group group{0, whole.groups}; group.index < group.count; ++group.index) {
+    groups[group.index] = prepare(g, group.of(weight, 0), group.of(bias, 0), relu);
+  }
+  return [groups = std::move(groups)](const Array& y, const Array& x) {
+    for (Group group{0, std::ssize(groups)}; group.index < group.count; ++group.index) {
+      groups[group.index](group.of(y, 1), group.of(x, 1));
+    }
+  };
 }
 
-ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight) {
-  // Each task would also have a sum of its own for the weight's gradient, which takes more tiles.
-  const int64_t tiles = tile_count(g);
-  const bool is_staged = tiles < 144 || is_wider_than(g, tiles < 400 ? 80 : 128);
-  return (is_staged ? staged::backward : cached::backward)(g, dtype, weight);
+ConvBackward backward(const ConvGeometry& whole, DType dtype, const Array& weight) {
+  const ConvGeometry g = one_group(whole);
+  const auto prepare = stages_backward(g) ? staged::backward : cached::backward;
+  std::vector<ConvBackward> groups(whole.groups);
+  for (Group group{0, whole.groups}; group.index < group.count; ++group.index) {
+    groups[group.index] = prepare(g, dtype, group.of(weight, 0));
+  }
+  return [groups = std::move(groups)](const ConvParts& grads, const Array& x) {
+    for (Group group{0, std::ssize(groups)}; group.index < group.count; ++group.index) {
+      groups[group.index]({group.of(grads.x, 1), group.of(grads.weight, 0), group.of(grads.y, 1)},
+                          group.of(x, 1));
+    }
+  };
 }
 
 }  // namespace spool::kernels::winograd

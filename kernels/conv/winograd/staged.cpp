@@ -22,7 +22,7 @@ Array empty_points(int64_t rows, int64_t cols, DType dtype) {
       .view({kPoints, rows, cols}, {point_stride, row_stride, 1});
 }
 
-// These two are sized for the last-level cache.
+// A block's points and a slab's, below, are sized to stay in the last-level cache.
 void for_each_block(int64_t tiles, Span visit) {
   const int64_t length = ceil_div(tiles, ceil_div(tiles, 6 * kRowMultiple));
   for (int64_t first = 0; first < tiles; first += length)
@@ -47,7 +47,7 @@ struct Stages {
     });
   }
 
-  // Patches overlap, so a task takes some channels of an image.
+  // Patches overlap, so a task takes a whole image, or a cache line of channels if images are few.
   void add_to_patches(const Array& x, const Array& points) const {
     const int64_t first_image = first / tiles.per_image();
     const int64_t images = ceil_div(first + count, tiles.per_image()) - first_image;

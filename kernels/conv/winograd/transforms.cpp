@@ -1,3 +1,4 @@
+#include <cmath>
 #include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/conv/winograd/transforms.hpp>
 #include <spool/kernels/product/index_space.hpp>
@@ -26,8 +27,8 @@ class Squares {
         step_(tiles.side),
         across_(tiles.across),
         down_(tiles.down),
-        top_margin_(kSide == kPatch ? tiles.padding[0] : 0),
-        left_margin_(kSide == kPatch ? tiles.padding[1] : 0),
+        top_margin_(kIsPatch ? tiles.padding[0] : 0),
+        left_margin_(kIsPatch ? tiles.padding[1] : 0),
         col_(first % across_),
         row_(first / across_ % down_),
         image_(images.data<T>() + first / tiles.per_image() * image_stride_) {
@@ -57,6 +58,7 @@ class Squares {
   }
 
  private:
+  static constexpr bool kIsPatch = kSide == kPatch;  // A tile is always smaller.
   static constexpr int kArea = kSide * kSide;
 
   void advance() {
@@ -88,7 +90,7 @@ HWY_INLINE void for_each_square(Points<T> points, const Array& images, const Til
 template <class T>
 HWY_INLINE void for_each_square(Points<T> points, const Array& taps, int64_t first, int64_t end,
                                 const auto& visit) {
-  with_window(taps.size(0), [&]<int kWindow> {
+  with_window(std::lround(std::sqrt(taps.size(0))), [&]<int kWindow> {
     T* square[kWindow * kWindow];
     for (int64_t row = first; row < end; ++row) {
       for (int i = 0; i < kWindow * kWindow; ++i) {
@@ -97,10 +99,6 @@ HWY_INLINE void for_each_square(Points<T> points, const Array& taps, int64_t fir
       visit.template operator()<kWindow>(square, points.from_row(row - first));
     }
   });
-}
-
-int64_t tap_count(const Tiles& tiles) {
-  return (kPatch + 1 - tiles.side) * (kPatch + 1 - tiles.side);
 }
 
 template <const auto& kMatrix, class T>
@@ -114,7 +112,7 @@ void read_squares(Points<T> points, const Array& images, const Tiles& tiles, int
 template <class T>
 void read_tiles(Points<T> points, const Array& images, const Tiles& tiles, int64_t first,
                 int64_t end) {
-  with_window(tap_count(tiles), [&]<int kWindow> {
+  with_window(tiles.window, [&]<int kWindow> {
     read_squares<kOutput<kWindow>>(points, images, tiles, first, end);
   });
 }
@@ -137,7 +135,7 @@ void write_tiles(Points<T> points, const Array& images, const Tiles& tiles, int6
     if (epilogue.bias != nullptr) sum = sum + load(epilogue.bias + c, lanes);
     return epilogue.relu ? rectified(sum) : sum;
   };
-  with_window(tap_count(tiles), [&]<int kWindow> {
+  with_window(tiles.window, [&]<int kWindow> {
     constexpr int kSide = kOutput<kWindow>.kSize;
     for_each_square<kSide>(points, images, tiles, first, end, [&](T* const* to, auto from) {
       from_points<kOutput<kWindow>>(from.data, from.point_stride, images.size(1), to, finish);

@@ -17,13 +17,14 @@ inline constexpr int kPoints = kPatch * kPatch;
 /// The tiles that cover y, numbered by rows and image by image.
 struct Tiles {
   explicit Tiles(const ConvGeometry& g)
-      : side(kPatch + 1 - g.weight[2]),
+      : window(g.weight[2]),
+        side(kPatch + 1 - window),
         down(ceil_div(g.y[2], side)),
         across(ceil_div(g.y[3], side)),
         padding(g.padding) {}
   int64_t per_image() const { return down * across; }
 
-  int64_t side, down, across;
+  int64_t window, side, down, across;
   Dims padding;
 };
 
