@@ -218,7 +218,7 @@ bool skipping_pays_off(const float* a, const IndexSpace& rows, const IndexSpace&
     if (i == 12 && nonzeros == i) return false;  // Most products have no zeros at all.
     // Steps of a large prime fall on every channel and every part of an image alike.
     const int64_t place = i * 2654435761 % (rows.size() * depth.size());
-    nonzeros += a[rows.offset(place / depth.size()) + depth.offset(place % depth.size())] != 0;
+    if (a[rows.offset(place / depth.size()) + depth.offset(place % depth.size())] != 0) ++nonzeros;
   }
   return nonzeros <= most;
 }

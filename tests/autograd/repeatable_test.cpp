@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(Layers, "second derivatives pass through a repeated input") {
 }
 
 TEST_CASE_FIXTURE(Layers, "a result that was changed by any means is kept as it is") {
-  const std::vector<Op> changes{[](Tensor t) { return t *= 2; },
+  const std::vector<Op> changes{[](const Tensor& t) { return t *= 2; },
                                 [](const Tensor& t) {
                                   const NoGrad untracked;
                                   t[1] = 5;
@@ -82,7 +82,7 @@ TEST_CASE_FIXTURE(Layers, "later changes to what it is computed from give no oth
   const Op cheap = cheap_ops()[2];
   const auto of_weight = [&](const Tensor& y) { return grad(sum(square(y)), weight); };
   const Tensor expected = of_weight(run(cheap, copied));
-  const auto change = [](Tensor t) {
+  const auto change = [](const Tensor& t) {
     const NoGrad untracked;
     t *= 2;
   };
@@ -93,7 +93,7 @@ TEST_CASE_FIXTURE(Layers, "later changes to what it is computed from give no oth
     CHECK(identical(of_weight(y), expected));
   }
   SUBCASE("so is one through a pointer") {
-    float* elements = x.data<float>();
+    auto* elements = x.data<float>();
     const Tensor y = run(cheap, same);
     std::fill_n(elements, x.numel(), 0);
     CHECK(identical(of_weight(y), expected));

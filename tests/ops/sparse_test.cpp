@@ -2,7 +2,6 @@
 // reference here; the op table checks it against naive loops.
 
 #include <limits>
-#include <random>
 #include <support/checks.hpp>
 
 namespace spool::test {
@@ -37,8 +36,7 @@ void check_like_float64(const Op& op, const std::array<Tensor, 3>& inputs) {
 
 TEST_CASE("linear layers are right for any share of zeros") {
   manual_seed(0);
-  std::mt19937 bits(0);
-  const auto size = [&](int64_t most) { return 100 + static_cast<int64_t>(bits() % most); };
+  const auto size = [](int64_t most) { return randint(100, 100 + most, {}).item<int64_t>(); };
   for_each_simd_target([&] {
     for (const double share : {0.5, 0.7, 0.9, 0.99, 1.0}) {
       const Shape sizes{size(400), size(share == 0.9 ? 2500 : 200), size(250)};

@@ -44,30 +44,31 @@ struct Group {
 
 }  // namespace
 
-bool pays_off(const ConvGeometry& whole) {
-  const int64_t window = whole.weight.back();
-  if (window < 3 || window > 5 || spatial(whole.weight) != Dims{window, window} ||
-      whole.stride != Dims{1, 1} || whole.dilation != Dims{1, 1}) {
+bool pays_off(const ConvGeometry& g) {
+  const int64_t window = g.weight.back();
+  if (window < 3 || window > 5 || spatial(g.weight) != Dims{window, window} ||
+      g.stride != Dims{1, 1} || g.dilation != Dims{1, 1}) {
     return false;
   }
-  const ConvGeometry g = one_group(whole);
-  const bool is_grouped = whole.groups > 1;
-  if (std::min(g.x[1], g.y[1]) < (is_grouped ? 24 : 12)) return false;
-  if (tile_count(g) < (is_grouped ? 144 : kRowMultiple)) return false;
+  const ConvGeometry each = one_group(g);
+  const bool is_grouped = g.groups > 1;
+  if (std::min(each.x[1], each.y[1]) < (is_grouped ? 24 : 12)) return false;
+  if (tile_count(each) < (is_grouped ? 144 : kRowMultiple)) return false;
   // Both count multiplications for one pair of channels. The weight's transform costs as much as
   // some more tiles, and those of the images as much as some more channels.
-  const auto direct = static_cast<double>(g.y.erased(1).product() * window * window);
-  const auto at_points = static_cast<double>(kPoints * (tile_count(g) + 8));
-  const double transforms = 10.0 / static_cast<double>(g.x[1]) + 10.0 / static_cast<double>(g.y[1]);
-  return direct * share_inside(g) >= 1.1 * at_points * (1 + transforms);
+  const auto direct = static_cast<double>(each.y.erased(1).product() * window * window);
+  const auto at_points = static_cast<double>(kPoints * (tile_count(each) + 8));
+  const double transforms =
+      10.0 / static_cast<double>(each.x[1]) + 10.0 / static_cast<double>(each.y[1]);
+  return direct * share_inside(each) >= 1.1 * at_points * (1 + transforms);
 }
 
-ConvForward forward(const ConvGeometry& whole, const Array& weight, const Array& bias, bool relu) {
-  const ConvGeometry g = one_group(whole);
-  const auto prepare = stages_forward(g) ? staged::forward : cached::forward;
-  std::vector<ConvForward> groups(whole.groups);
-  for (Group group{0, whole.groups}; group.index < group.count; ++group.index) {
-    groups[group.index] = prepare(g, group.of(weight, 0), group.of(bias, 0), relu);
+ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
+  const ConvGeometry each = one_group(g);
+  const auto prepare = stages_forward(each) ? staged::forward : cached::forward;
+  std::vector<ConvForward> groups(g.groups);
+  for (Group group{0, g.groups}; group.index < group.count; ++group.index) {
+    groups[group.index] = prepare(each, group.of(weight, 0), group.of(bias, 0), relu);
   }
   return [groups = std::move(groups)](const Array& y, const Array& x) {
     for (Group group{0, std::ssize(groups)}; group.index < group.count; ++group.index) {
@@ -76,12 +77,12 @@ ConvForward forward(const ConvGeometry& whole, const Array& weight, const Array&
   };
 }
 
-ConvBackward backward(const ConvGeometry& whole, DType dtype, const Array& weight) {
-  const ConvGeometry g = one_group(whole);
-  const auto prepare = stages_backward(g) ? staged::backward : cached::backward;
-  std::vector<ConvBackward> groups(whole.groups);
-  for (Group group{0, whole.groups}; group.index < group.count; ++group.index) {
-    groups[group.index] = prepare(g, dtype, group.of(weight, 0));
+ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight) {
+  const ConvGeometry each = one_group(g);
+  const auto prepare = stages_backward(each) ? staged::backward : cached::backward;
+  std::vector<ConvBackward> groups(g.groups);
+  for (Group group{0, g.groups}; group.index < group.count; ++group.index) {
+    groups[group.index] = prepare(each, dtype, group.of(weight, 0));
   }
   return [groups = std::move(groups)](const ConvParts& grads, const Array& x) {
     for (Group group{0, std::ssize(groups)}; group.index < group.count; ++group.index) {

@@ -80,7 +80,7 @@ struct Stages {
     });
   }
 
-  Array read(typename Transforms<T>::OfTiles* transform, const Array& images) const {
+  Array read(Transforms<T>::OfTiles* transform, const Array& images) const {
     Array points = empty_points(count, images.size(1), dtype_of<T>);
     for_rows(points, [&](Points<T> rows, int64_t begin, int64_t end) {
       transform(rows, images, tiles, first + begin, first + end);
