@@ -14,7 +14,7 @@ int64_t window_width(const ConvGeometry& g, int64_t pixels) {
 }
 
 int64_t best_group(const ConvGeometry& g, DType dtype) {
-  const int64_t lanes = MicroKernel<float>::current().lanes * 4 / size_of(dtype);
+  const int64_t lanes = lanes_of(dtype);
   int64_t best = 1;
   for (int64_t pixels = 2; pixels * g.weight[0] <= lanes; ++pixels) {
     const bool less_work = window_width(g, pixels) * best < window_width(g, best) * pixels;

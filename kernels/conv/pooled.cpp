@@ -146,8 +146,7 @@ bool pays_off(const ConvGeometry& g, const PoolWindows& pool, DType dtype) {
     // A window that holds only padding has no position.
     if (std::ranges::count(axis.windows, 0, &PoolAxis::Window::count) > 0) return false;
   }
-  const int64_t lanes = dtype == DType::Float64 ? MicroKernel<double>::current().lanes
-                                                : MicroKernel<float>::current().lanes;
+  const int64_t lanes = lanes_of(dtype);
   const int64_t taps = spatial(g.weight).product();
   const int64_t vectors = taps / g.weight.back() * ceil_div(g.weight.back() * g.weight[1], lanes);
   // Both count multiply-adds of vectors. Here each takes an unaligned load, which slows it.

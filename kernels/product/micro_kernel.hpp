@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <spool/core/dtype.hpp>
 #include <spool/core/internal/arithmetic.hpp>
 
 namespace spool::kernels {
@@ -45,6 +46,12 @@ struct MicroKernel {
   /// If `paired`, the elements of A and B are those of pairs.hpp.
   static MicroKernel current(bool paired = false);
 };
+
+/// The elements in a vector of float32 or float64, on the current SIMD target.
+inline int64_t lanes_of(DType dtype) {
+  return dtype == DType::Float64 ? MicroKernel<double>::current().lanes
+                                 : MicroKernel<float>::current().lanes;
+}
 
 /// Every register tile's height divides this, so blocks of rows should be multiples of it.
 inline constexpr int64_t kRowMultiple = 24;
