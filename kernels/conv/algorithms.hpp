@@ -15,6 +15,10 @@ using ConvForward = std::function<void(const Array& y, const Array& x)>;
 /// the weight has by_tap_strides().
 struct ConvParts {
   Array x, weight, y;
+  /// Only if takes_norm(), with both gradients wanted: what x has yet to go through, and room for
+  /// that norm's channel_gradient_sums().
+  const ChannelAffine* before = nullptr;
+  ChannelSums* sums = nullptr;
 };
 
 /// `x` is needed for the weight's gradient.
@@ -30,6 +34,8 @@ Strides by_tap_strides(const Shape& weight);
 ConvForward prepare_forward(const ConvGeometry& g, const Array& weight, const Array& bias,
                             bool relu);
 ConvBackward prepare_backward(const ConvGeometry& g, DType dtype, const Array& weight);
+/// Whether that backward can apply a norm as it reads x.
+bool takes_norm(const ConvGeometry& g, DType dtype);
 
 /// Any convolution, as matrix products that read the windows where they lie.
 namespace direct {

@@ -75,6 +75,8 @@ void conv_backward(const ConvGradients& grads, const Convolution& conv) {
       geometry, grads.y.dtype(), grads.x.defined() ? contiguous(conv.weight) : Array());
   const bool by_maxima = conv.pool != nullptr && grads.weight.defined() &&
                          pooled::pays_off(geometry, *conv.pool, grads.y.dtype());
+  const bool passes_norm_on = grads.before != nullptr && grads.weight.defined() && !by_maxima &&
+                              takes_norm(geometry, grads.y.dtype());
   const Chunks chunks(geometry);
   const PartialSums weight(grads.weight, by_tap_strides(geometry.weight), chunks.count());
   std::vector<ChannelSums> for_bias(grads.bias.defined() ? chunks.count() : 0);
@@ -85,7 +87,8 @@ void conv_backward(const ConvGradients& grads, const Convolution& conv) {
     Workspace workspace;
     Array grad_y = gradient_before_relu(grads, conv, chunk, workspace);
     if (grads.bias.defined()) for_bias[chunk.index] = channel_sums(grad_y);
-    const Array x = grads.weight.defined() ? input_of(conv, chunk, workspace) : Array();
+    const bool needs_input = grads.weight.defined() && !passes_norm_on;
+    const Array x = needs_input ? input_of(conv, chunk, workspace) : Array();
     const Array grad_x = chunk.of(grads.x);
     Array grad_weight = weight.part(chunk.index);
     if (by_maxima) {
@@ -97,6 +100,10 @@ void conv_backward(const ConvGradients& grads, const Convolution& conv) {
       const Array unpooled = workspace.images(chunk.of(geometry.y), grad_y.dtype());
       pool_scatter(unpooled, grad_y, chunk.of(conv.positions), *conv.pool);
       grad_y = unpooled;
+    }
+    if (passes_norm_on) {
+      return propagate({grad_x, grad_weight, grad_y, conv.before, &for_norm[chunk.index]},
+                       chunk.of(conv.x));
     }
     propagate({grad_x, grad_weight, grad_y}, x);
     if (grads.before == nullptr) return;

@@ -1,13 +1,16 @@
 #include <span>
 #include <spool/core/internal/parallel.hpp>
+#include <spool/core/internal/scratch.hpp>
 #include <spool/kernels/conv/algorithms.hpp>
 #include <spool/kernels/conv/regions.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/kernels/partial_sums.hpp>
+#include <spool/kernels/product/lookahead.hpp>
 #include <spool/kernels/workspace.hpp>
 
 #define HWY_TARGET_INCLUDE "spool/kernels/conv/depthwise.cpp"
 #include <spool/kernels/simd/each_target.hpp>
+#include <spool/kernels/simd/norm_affine.hpp>
 #include <spool/kernels/simd/streaming.hpp>
 
 HWY_BEFORE_NAMESPACE();
@@ -16,7 +19,6 @@ namespace {
 
 // So many sums at a time hide the latency of a multiply-add, and fit in the registers.
 constexpr int kPixels = 8;
-constexpr int kTaps = 9;
 
 // Some pixels of a region. The tables repeat the last one up to a multiple of kPixels.
 struct Block {
@@ -90,35 +92,100 @@ HWY_NOINLINE HWY_FLATTEN void filter(const Block& block, T* to, const T* from, i
   }
 }
 
-// sums[tap, channel] += the sum over the pixels of their gradient times x at that tap.
+// A pixel of x meets the same gradients of y in its own gradient as in the weight's, so one trip
+// over x gives both. On the way it applies the norm before the filter, and takes that norm's sums.
 template <class T>
-HWY_NOINLINE HWY_FLATTEN void correlate(const Block& block, T* sums, const T* grad_y, const T* x,
-                                        int64_t channels) {
-  for (int64_t first = 0; first < std::ssize(block.taps); first += kTaps) {
-    const int64_t count = std::min<int64_t>(kTaps, std::ssize(block.taps) - first);
-    int64_t offsets[kTaps];
-    for (int64_t i = 0; i < kTaps; ++i) {
-      offsets[i] = block.taps[first + std::min(i, count - 1)].offset;
+struct BothGradients {
+  int64_t channels;
+  AffineByColumn<T> before;
+  const T *x, *weight, *grad_y;
+  T* grad_x;  // May be null.
+  T* grad_weight;
+  T* norm_sums;  // Plain and centered, as in ChannelSums.
+
+  // The taps go a few at a time, whose weights and sums stay in registers.
+  void add(const Block& block, int64_t at) const {
+    if (block.taps.empty() && grad_x != nullptr) {
+      filter<T>(block, grad_x + at, grad_y, channels, weight, nullptr, false);  // Writes zeros.
     }
-    for_lanes<T>(channels, [&](int64_t c, auto lanes) {
+    for (int64_t done = 0; done < std::ssize(block.taps);) {
+      const int64_t left = std::ssize(block.taps) - done;
+      done += left >= 9   ? add_taps<9>(*this, block, at, done)
+              : left >= 4 ? add_taps<4>(*this, block, at, done)
+              : left == 3 ? add_taps<3>(*this, block, at, done)
+              : left == 2 ? add_taps<2>(*this, block, at, done)
+                          : add_taps<1>(*this, block, at, done);
+    }
+  }
+
+  // `p` is a copy, or the stores below might change it.
+  template <int kTaps>
+  static HWY_NOINLINE HWY_FLATTEN int add_taps(const BothGradients p, const Block& block,
+                                               int64_t at, int64_t done) {
+    const std::span taps = block.taps.subspan(done);
+    const int64_t pixels = block.count;
+    Lookahead& lookahead = Lookahead::of_this_thread();
+    for_lanes<T>(p.channels, [&](int64_t c, auto lanes) {
+      const Affine<Vec<T>> f = p.before.at(c, lanes);
+      const T* grads[kTaps];
+      Vec<T> factors[kTaps];
       Vec<T> totals[kTaps];
-      for (Vec<T>& total : totals) total = splat<T>(0);
-      for (int64_t pixel = 0; pixel < block.count; ++pixel) {
-        const Vec<T> grad = load(grad_y + block.pixels[pixel] + c, lanes);
-        const T* window = x + block.windows[pixel] + c;
-        SPOOL_UNROLL
-        for (int i = 0; i < kTaps; ++i) {
-          totals[i] = hn::MulAdd(load(window + offsets[i], lanes), grad, totals[i]);
-        }
-      }
       SPOOL_UNROLL
       for (int i = 0; i < kTaps; ++i) {
-        if (i >= count) break;
-        T* sum = sums + block.taps[first + i].index * channels + c;
-        store(load(sum, lanes) + totals[i], sum, lanes);
+        grads[i] = p.grad_y + taps[i].offset + c;
+        factors[i] = load(p.weight + taps[i].index * p.channels + c, lanes);
+        totals[i] = splat<T>(0);
       }
+      Vec<T> plain = splat<T>(0);
+      Vec<T> by_x = splat<T>(0);
+      const Lookahead::Bytes ahead = lookahead.take(pixels * 64);
+      for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+        if (pixel * 64 < std::ssize(ahead)) Lookahead::fetch(&ahead[pixel * 64]);
+        const int64_t place = at + block.pixels[pixel] + c;
+        const Vec<T> centered = load(p.x + place, lanes) - f.center;
+        const Vec<T> input = f.activated(f.output(centered));
+        if (p.grad_x == nullptr) {
+          SPOOL_UNROLL
+          for (int i = 0; i < kTaps; ++i) {
+            totals[i] = hn::MulAdd(load(grads[i] + block.windows[pixel], lanes), input, totals[i]);
+          }
+          continue;
+        }
+        Vec<T> sum = done > 0 ? load(p.grad_x + place, lanes) : splat<T>(0);
+        SPOOL_UNROLL
+        for (int i = 0; i < kTaps; ++i) {
+          const Vec<T> grad = load(grads[i] + block.windows[pixel], lanes);
+          sum = hn::MulAdd(grad, factors[i], sum);
+          totals[i] = hn::MulAdd(grad, input, totals[i]);
+        }
+        store(sum, p.grad_x + place, lanes);
+        sum = f.before_relu(sum, centered);
+        plain = plain + sum;
+        by_x = hn::MulAdd(sum, centered, by_x);
+      }
+      const auto add_to = [&](T* rows, int64_t row, Vec<T> part) {
+        T* total = rows + row * p.channels + c;
+        store(load(total, lanes) + part, total, lanes);
+      };
+      SPOOL_UNROLL
+      for (int i = 0; i < kTaps; ++i) add_to(p.grad_weight, taps[i].index, totals[i]);
+      if (taps.size() > kTaps) return;
+      add_to(p.norm_sums, 0, plain);
+      add_to(p.norm_sums, 1, by_x);
     });
+    return kTaps;
   }
+};
+
+// As rows of center, scale and shift, which change nothing if there is no `affine`.
+template <class T>
+AffineByColumn<T> spell_out(const ChannelAffine* affine, T* rows, int64_t channels) {
+  for (int64_t c = 0; c < channels; ++c) {
+    rows[c] = affine != nullptr ? affine->center[c] : 0;
+    rows[channels + c] = affine != nullptr ? affine->scale[c] : 1;
+    rows[2 * channels + c] = affine != nullptr ? affine->shift[c] : 0;
+  }
+  return {rows, rows + channels, rows + 2 * channels, affine != nullptr && affine->relu};
 }
 
 Array by_tap(const Array& weight) {
@@ -145,29 +212,42 @@ ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bia
 
 template <class T>
 ConvBackward backward(const ConvGeometry& g, const Array& weight) {
-  return [=, in_y = output_regions(g), in_x = input_regions(g),
-          factors = weight.defined() ? by_tap(weight) : weight](const ConvParts& grads,
-                                                                const Array& given) {
+  // Without the weight, nobody looks at x's gradient.
+  const Array factors = by_tap(weight.defined() ? weight : full(g.weight, 0, dtype_of<T>));
+  return [=, regions = input_regions(g)](const ConvParts& grads, const Array& given) {
     Workspace workspace;
+    const int64_t channels = g.groups;
     const Array x = workspace.channels_last(given);
-    const T* grad_y = grads.y.data<T>();
     const int64_t shares = share_count(grads.y, g);
-    const PartialSums sums(grads.weight, by_tap_strides(g.weight), shares);
+    const PartialSums for_weight(grads.weight, by_tap_strides(g.weight), shares);
+    std::vector<ChannelSums> for_norm(grads.before != nullptr ? shares : 0);
     parallel_for(shares, 1, [&](int64_t index, int64_t /*end*/) {
       const Share share{grads.y.size(0), index, shares};
-      if (const Array part = sums.part(index); part.defined()) {
-        std::fill_n(part.data<T>(), part.numel(), 0);
-        share.for_each_block(in_y, [&](const Block& block, int64_t at) {
-          correlate(block, part.data<T>(), grad_y + at, x.data<T>(), g.groups);
+      if (!grads.weight.defined()) {
+        return share.for_each_block(regions, [&](const Block& block, int64_t at) {
+          filter<T>(block, grads.x.data<T>() + at, grads.y.data<T>(), channels, factors.data<T>(),
+                    nullptr, false);
         });
       }
-      if (!grads.x.defined()) return;
-      share.for_each_block(in_x, [&](const Block& block, int64_t at) {
-        filter<T>(block, grads.x.data<T>() + at, grad_y, g.groups, factors.data<T>(), nullptr,
-                  false);
-      });
+      const Scratch<T> affine(3 * channels);
+      const Scratch<T> sums(2 * channels);
+      const BothGradients<T> both{.channels = channels,
+                                  .before = spell_out(grads.before, affine.data(), channels),
+                                  .x = x.data<T>(),
+                                  .weight = factors.data<T>(),
+                                  .grad_y = grads.y.data<T>(),
+                                  .grad_x = grads.x.data<T>(),
+                                  .grad_weight = for_weight.part(index).data<T>(),
+                                  .norm_sums = sums.data()};
+      std::fill_n(both.grad_weight, factors.numel(), 0);
+      std::fill_n(both.norm_sums, 2 * channels, 0);
+      share.for_each_block(regions, [&](const Block& block, int64_t at) { both.add(block, at); });
+      if (grads.before == nullptr) return;
+      for_norm[index].plain.assign(sums.data(), sums.data() + channels);
+      for_norm[index].centered.assign(sums.data() + channels, sums.data() + 2 * channels);
     });
-    sums.add_up();
+    for_weight.add_up();
+    if (grads.before != nullptr) *grads.sums = merge(for_norm);
   };
 }
 

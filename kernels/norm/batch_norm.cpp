@@ -3,6 +3,7 @@
 
 #define HWY_TARGET_INCLUDE "spool/kernels/norm/batch_norm.cpp"
 #include <spool/kernels/simd/each_target.hpp>
+#include <spool/kernels/simd/norm_affine.hpp>
 #include <spool/kernels/simd/per_channel.hpp>
 #include <spool/kernels/simd/streaming.hpp>
 
@@ -10,34 +11,11 @@ HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
 namespace {
 
-// A ChannelAffine, for one vector of columns.
-template <class V>
-struct Affine {
-  V center, scale, shift;
-  bool relu;
-
-  V output(V centered) const { return hn::MulAdd(centered, scale, shift); }
-  // Recomputing the output tells where the ReLU was shut, so backward need not read it.
-  V before_relu(V grad, V centered) const {
-    return relu ? hn::IfThenZeroElse(output(centered) <= constant<V>(0), grad) : grad;
-  }
-};
-
 template <class T>
-struct AffineByColumn {
-  AffineByColumn(Columns<T>& columns, const ChannelAffine& affine)
-      : center(columns.spell_out(affine.center)),
-        scale(columns.spell_out(affine.scale)),
-        shift(columns.spell_out(affine.shift)),
-        relu(affine.relu) {}
-
-  Affine<Vec<T>> at(int64_t c, auto lanes) const {
-    return {load(center + c, lanes), load(scale + c, lanes), load(shift + c, lanes), relu};
-  }
-
-  const T *center, *scale, *shift;
-  bool relu;
-};
+AffineByColumn<T> by_column(Columns<T>& columns, const ChannelAffine& affine) {
+  return {columns.spell_out(affine.center), columns.spell_out(affine.scale),
+          columns.spell_out(affine.shift), affine.relu};
+}
 
 }  // namespace
 
@@ -57,12 +35,12 @@ template <class T>
 void normalize_channels(const Array& y, const Array& x, const ChannelAffine& affine,
                         const Array& addend) {
   Columns<T> columns(x);
-  columns.for_each([affines = AffineByColumn<T>(columns, affine), x = x.data<T>(), y = y.data<T>(),
+  columns.for_each([affines = by_column(columns, affine), x = x.data<T>(), y = y.data<T>(),
                     addend = addend.data<T>()](int64_t c, auto lanes) {
     return [=, f = affines.at(c, lanes)](int64_t i) {
       Vec<T> value = f.output(load_ahead(x + i, lanes) - f.center);
       if (addend != nullptr) value = value + load_ahead(addend + i, lanes);
-      store_ahead(f.relu ? rectified(value) : value, y + i, lanes);
+      store_ahead(f.activated(value), y + i, lanes);
     };
   });
 }
@@ -71,7 +49,7 @@ template <class T>
 ChannelSums channel_gradient_sums(const Array& grad_y, const Array& x,
                                   const ChannelAffine& affine) {
   Columns<T> columns(x);
-  return columns.sum([affines = AffineByColumn<T>(columns, affine), x = x.data<T>(),
+  return columns.sum([affines = by_column(columns, affine), x = x.data<T>(),
                       grad_y = grad_y.data<T>()](int64_t c, auto lanes) {
     return [=, f = affines.at(c, lanes)](int64_t i) {
       const Vec<T> centered = load_ahead(x + i, lanes) - f.center;
@@ -84,7 +62,7 @@ template <class T>
 void normalize_channels_backward(const Array& grad_x, const Array& grad_y, const Array& x,
                                  const NormGradient& gradient) {
   Columns<T> columns(x);
-  columns.for_each([affines = AffineByColumn<T>(columns, gradient.affine),
+  columns.for_each([affines = by_column(columns, gradient.affine),
                     offsets = columns.spell_out(gradient.offset),
                     slopes = columns.spell_out(gradient.slope), x = x.data<T>(),
                     grad_y = grad_y.data<T>(), grad_x = grad_x.data<T>()](int64_t c, auto lanes) {

@@ -116,6 +116,35 @@ TEST_CASE("a convolution that is max-pooled takes its weight's gradient from the
   check_chain(nn::Sequential{nn::Conv3d(4, 6, 2), nn::MaxPool3d(2)}, {2, 4, 7, 8, 9});
 }
 
+TEST_CASE("a depthwise filter passes its gradient through the norm before it") {
+  manual_seed(0);
+  for (const auto& [kernel, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {7, 2}, {2, 3}}) {
+    // One large image is shared out by pixels, and a batch of small ones by images.
+    for (const Shape& input : {Shape{1, 2, 70, 61}, Shape{16, 2, 13, 12}}) {
+      CAPTURE(kernel);
+      CAPTURE(to_string(input));
+      nn::Sequential model{
+          nn::Conv2d(2, 21, 1), nn::BatchNorm2d(21), nn::ReLU(),
+          nn::Conv2d(21, 21, kernel, {.stride = stride, .padding = kernel / 2, .groups = 21})};
+      model.to(DType::Float64);
+      nn::init::normal(model.at<nn::BatchNorm2d>(1).bias);
+      const Tensor x = randn(input, {.dtype = DType::Float64});
+      nn::Sequential plain = unfused(model);
+      for_each_simd_target([&] { check_same(outcome(model, x), outcome(plain, x), 1e-8); });
+    }
+  }
+}
+
+TEST_CASE("a depthwise filter's two gradients are the same alone as together") {
+  manual_seed(0);
+  const Tensor x = randn({3, 19, 20, 17}).set_requires_grad();
+  const Tensor weight = randn({19, 1, 5, 3}).set_requires_grad();
+  const auto loss = [&] { return sum(square(conv2d(x, weight, {}, {.stride = 4, .groups = 19}))); };
+  const std::vector<Tensor> together = grad({loss()}, {x, weight});
+  check_close(grad(loss(), x), together[0]);
+  check_close(grad(loss(), weight), together[1]);
+}
+
 TEST_CASE("inference takes a large batch in parts, with the same result") {
   manual_seed(0);
   const auto conv_norm = [](int64_t in) {

@@ -89,6 +89,9 @@ void add_rows(OpTable& table) {
   add_conv(table, "depthwise", {3, 19, 7, 9}, {19, 1, 3, 3}, {.padding = 1, .groups = 19});
   add_conv(table, "depthwise, strided", {2, 5, 9, 8}, {5, 1, 5, 3},
            {.stride = 2, .padding = 2, .groups = 5});
+  add_conv(table, "depthwise, 7x7", {2, 3, 10, 9}, {3, 1, 7, 7}, {.padding = 3, .groups = 3});
+  add_conv(table, "depthwise, with pixels between the windows", {2, 4, 11, 10}, {4, 1, 2, 2},
+           {.stride = 3, .groups = 4});
   add_conv(table, "pointwise", {2, 20, 3, 4}, {70, 20, 1, 1}, {});
   add_conv(table, "pointwise, strided", {2, 4, 5, 5}, {3, 4, 1, 1}, {.stride = 2});
   add_conv(table, "Winograd, ragged tiles", {3, 13, 11, 10}, {17, 13, 3, 3},
@@ -152,7 +155,10 @@ void add_rows(OpTable& table) {
   const Tensor weight = ones({2, 3, 3, 3});
   table.add_error("conv1d", [=] { conv1d(x, weight); }, {"3 axes"});
   table.add_error("conv3d", [=] { conv3d(x, ones({1, 1, 1, 1, 1}), ones({2})); }, {"bias [2]"});
-  table.add_error("conv_transpose1d", [] { conv_transpose1d(ones({3, 4}), ones({2, 3, 3})); },
+  table.add_error("conv_transpose1d",
+                  [] {
+                    conv_transpose1d(ones({3, 4}), ones({2, 3, 3}));
+                  },
                   {"3 channels", "[2, 3, 3]"});
   table.add_error("conv_transpose2d",
                   [=] { conv_transpose2d(x, weight, {}, {.stride = 2, .output_padding = 2}); },
@@ -160,14 +166,25 @@ void add_rows(OpTable& table) {
   table.add_error("conv_transpose2d", [=] { conv_transpose2d(x, weight, {}, {.padding = 5}); },
                   {"leaves nothing"});
   table.add_error("conv_transpose3d",
-                  [=] { conv_transpose3d(cast(x, DType::Int32), ones({1, 1, 1, 1, 1})); },
+                  [=] {
+                    conv_transpose3d(cast(x, DType::Int32), ones({1, 1, 1, 1, 1}));
+                  },
                   {"int32"});
-  table.add_error("conv2d", [x] { conv2d(x, ones({4, 3, 3, 3})); },
+  table.add_error("conv2d",
+                  [x] {
+                    conv2d(x, ones({4, 3, 3, 3}));
+                  },
                   {"[1, 2, 8, 8]", "[4, 3, 3, 3]"});
-  table.add_error("conv2d", [x] { conv2d(x, ones({1, 2, 3, 3}), {}, {.dilation = {5, 4}}); },
+  table.add_error("conv2d",
+                  [x] {
+                    conv2d(x, ones({1, 2, 3, 3}), {}, {.dilation = {5, 4}});
+                  },
                   {"[5, 4]", "spans 11"});
   table.add_error("conv2d", [x] { conv2d(x, ones({1, 2, 3, 3}), {}, {.stride = 0}); }, {"stride"});
-  table.add_error("conv2d", [x] { conv2d(x, ones({3, 1, 3, 3}), {}, {.groups = 2}); },
+  table.add_error("conv2d",
+                  [x] {
+                    conv2d(x, ones({3, 1, 3, 3}), {}, {.groups = 2});
+                  },
                   {"2 groups"});
 }
 
