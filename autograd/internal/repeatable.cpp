@@ -16,16 +16,20 @@ bool Repeatable::save_ingredients(Function& node, const Tensor& x) {
 
   const Tape::Lock lock(*source);
   if (source->released_ || source->segment_ != nullptr) return false;
-  for (const Saved& saved : source->saved_) {
+  SmallVector<const Saved*, 4> ingredients;
+  for (std::size_t i = 0; i < source->saved_.size(); ++i) {
+    if (!source->is_ingredient(i)) continue;
+    const Saved& saved = source->saved_[i];
+    ingredients.push_back(&saved);
     if (saved.input < 0) continue;
     const Array& input = saved.tensor.array();
     if (input.version() != saved.version || input.is_exposed()) return false;
   }
-  for (const Saved& saved : source->saved_) {
+  for (const Saved* saved : ingredients) {
     // Parameters are small, and an optimizer may step them before this node's backward.
-    const bool is_parameter = saved.input > 0;
-    node.saved_.push_back(is_parameter ? Saved{Tensor(kernels::clone(saved.tensor.array()))}
-                                       : Saved{saved.tensor, saved.version});
+    const bool is_parameter = saved->input > 0;
+    node.saved_.push_back(is_parameter ? Saved{Tensor(kernels::clone(saved->tensor.array()))}
+                                       : Saved{saved->tensor, saved->version});
   }
   return true;
 }

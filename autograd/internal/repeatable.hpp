@@ -13,8 +13,10 @@ class Repeatable : public Function {
 
   /// Whether that holds for this use of the op.
   virtual bool can_repeat() const = 0;
-  /// The output once more, bit for bit, from what forward saved. Its first input comes first.
-  virtual Array repeat(const Tensors& saved) const = 0;
+  /// Whether that takes the tensor that forward saved at this position.
+  virtual bool is_ingredient(std::size_t /*position*/) const { return true; }
+  /// The output once more, bit for bit, from those tensors. Only the first may be large.
+  virtual Array repeat(const Tensors& ingredients) const = 0;
 
   /// In `node`'s forward, after its last save(): if its first input, `x`, can be computed again and
   /// is large enough to matter, saves what that takes and returns true.

@@ -1,3 +1,5 @@
+#include <spool/autograd/internal/repeatable.hpp>
+#include <spool/autograd/internal/tensor_impl.hpp>
 #include <spool/kernels/copy.hpp>
 #include <spool/ops/internal/conv_chain.hpp>
 #include <spool/ops/internal/support.hpp>
@@ -19,16 +21,17 @@ Array empty_images(const Shape& shape, DType dtype) {
   return Array::empty(shape, channels_last_strides(shape), dtype);
 }
 
-// It saves its inputs but the addend, then each link's result and positions, and then its output.
-class Chain final : public Function {
+// It saves its parameters in their inputs' places, each link's result and positions, its output,
+// and last x or what x follows from.
+class Chain final : public Repeatable {
  public:
   Chain(std::vector<Link> links, bool ends_in_relu)
-      : Function("conv_chain"), links_(std::move(links)), ends_in_relu_(ends_in_relu) {}
+      : Repeatable("conv_chain"), links_(std::move(links)), ends_in_relu_(ends_in_relu) {}
 
   const Normalization& normalization(std::size_t link) const { return links_[link].normalization; }
 
   Tensors forward(const Tensors& in) override {
-    for (std::size_t i = 0; i < in.size(); ++i) save(i == kAddend ? Tensor() : in[i]);
+    for (std::size_t i = 0; i < in.size(); ++i) save(i < kLinks ? Tensor() : in[i]);
     const Tensor y(empty_images(links_.back().shape, in[kX].dtype()));
     const int64_t images = y.size(0);
     const int64_t parts = part_count();
@@ -41,17 +44,32 @@ class Chain final : public Function {
       run_links(of(y), of(in[kX]), of(in[kAddend]), in);
     }
     save(ends_in_relu_ ? y : Tensor());
+    has_addend_ = in[kAddend].defined();
+    repeats_x_ =
+        needs_grad(slot(0, kWeight)) && is_from_chain(in[kX]) && save_ingredients(*this, in[kX]);
+    if (!repeats_x_) save(in[kX]);
     return {y};
+  }
+
+  bool can_repeat() const override { return links_.back().norm && !has_addend_; }
+  bool is_ingredient(std::size_t position) const override {
+    return position == result_position(links_.size() - 1);
+  }
+  Array repeat(const Tensors& ingredients) const override {
+    const Array& result = ingredients[0].array();
+    Array y = empty_images(result.shape(), result.dtype());
+    kernels::normalize_channels(y, result, links_.back().normalization.affine());
+    return y;
   }
 
   Tensors backward(const Tensors& grads) override {
     const std::size_t inputs = slot(links_.size());
     const Tensor of_sum = activation_backward(ends_in_relu_ ? Activation::ReLU : Activation::None,
-                                              grads[0], saved(inputs + 2 * links_.size()));
+                                              grads[0], saved(result_position(links_.size())));
     Tensors result = std::vector<Tensor>(inputs);
     if (is_grad_enabled() && needs_grad_before(links_.size())) {
-      Tensors in;
-      for (std::size_t i = 0; i < inputs; ++i) in.push_back(saved(i));
+      Tensors in{saved_x()};
+      for (std::size_t i = kAddend; i < inputs; ++i) in.push_back(saved(i));
       result = differentiate([this](const Tensors& x) { return composed(x); }, in, of_sum);
     }
     result[kAddend] = of_sum;
@@ -70,6 +88,12 @@ class Chain final : public Function {
   }
 
  private:
+  // What other ops would repeat it from is in users' hands, and they may change it.
+  bool is_from_chain(const Tensor& x) const {
+    return needs_grad(kX) &&
+           dynamic_cast<Chain*>(TensorImpl::current_edge(name(), x).node.get()) != nullptr;
+  }
+
   // Unless backward or a norm needs the whole batch, it goes through in parts that stay in cache.
   int64_t part_count() const {
     constexpr int64_t kCacheElements = int64_t{1} << 20;
@@ -129,7 +153,12 @@ class Chain final : public Function {
     save(conv.positions.defined() ? Tensor(conv.positions) : Tensor());
   }
 
-  Array result_of(std::size_t i) { return array_or_none(saved(slot(links_.size()) + 2 * i)); }
+  std::size_t result_position(std::size_t link) const { return slot(links_.size()) + 2 * link; }
+  Array result_of(std::size_t link) { return array_or_none(saved(result_position(link))); }
+  Tensor saved_x() {
+    const std::size_t position = result_position(links_.size()) + 1;
+    return repeats_x_ ? first_input(*this, position) : saved(position);
+  }
 
   bool needs_grad_before(std::size_t link) const {
     for (std::size_t i = 0; i < slot(link); ++i) {
@@ -157,9 +186,9 @@ class Chain final : public Function {
     kernels::Convolution conv = convolution(i);
     // What no gradient needs may have been changed in place, as in `x += frozen(x)`.
     if (i > 0 || needs_grad(slot(i, kWeight)))
-      conv.x = i > 0 ? result_of(i - 1) : saved(kX).array();
+      conv.x = i > 0 ? result_of(i - 1) : saved_x().array();
     conv.y = result_of(i);
-    conv.positions = array_or_none(saved(slot(links_.size()) + 2 * i + 1));
+    conv.positions = array_or_none(saved(result_position(i) + 1));
     kernels::ConvGradients grads{.y = grad,
                                  .after = link.norm ? &norm.x : nullptr,
                                  .weight = want(kWeight),
@@ -194,6 +223,8 @@ class Chain final : public Function {
 
   std::vector<Link> links_;
   bool ends_in_relu_;  // After the addend.
+  bool has_addend_ = false;
+  bool repeats_x_ = false;
 };
 
 // A norm with fixed statistics can scale the weight instead of the result, if that is the smaller.

@@ -237,6 +237,29 @@ TEST_CASE("a chain keeps half of what its layers would") {
   CHECK(memory_stats().live - before < 10 * x.numel() * 4);
 }
 
+TEST_CASE("a chain does not keep an input that the chain before it can make again") {
+  manual_seed(0);
+  nn::Sequential stem(nn::Conv2d(2, 8, 3), nn::MaxPool2d(2), nn::BatchNorm2d(8), nn::ReLU());
+  nn::Sequential next(nn::Conv2d(8, 1, 3), nn::BatchNorm2d(1));
+  const Tensor x = randn({5, 2, 66, 66});
+  const std::vector<Tensor> weights{stem.parameters()[0], next.parameters()[0]};
+  const auto gradients = [&](const Tensor& y, bool create_graph = false) {
+    return grad({sum(sin(y))}, weights, {.create_graph = create_graph});
+  };
+  const int64_t before = memory_stats().live;
+  const Tensor kept = next(clone(stem(x)));
+  const int64_t with_input = memory_stats().live - before;
+  const Tensor repeated = next(stem(x));
+  CHECK(memory_stats().live - before - with_input <= with_input - 5 * 8 * 32 * 32 * 4);
+  CHECK(std::ranges::equal(gradients(repeated), gradients(kept), identical));
+
+  check_same(gradients(gradients(next(stem(x)), true)[1]),
+             gradients(gradients(next(clone(stem(x))), true)[1]), 1e-5);
+  const Tensor doubled = stem(x);
+  detach(doubled) *= 2;
+  CHECK(identical(gradients(next(doubled))[1], gradients(next(2 * stem(x)))[1]));
+}
+
 TEST_CASE("an error in a chain names its layer") {
   nn::Sequential model(nn::Conv2d(1, 4, 3), nn::BatchNorm2d(4), nn::ReLU(), nn::Conv2d(5, 4, 3));
   check_error([&] { model(ones({2, 1, 8, 8})); }, {"3 (Conv2d)", "4 channels"});
