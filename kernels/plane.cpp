@@ -103,6 +103,27 @@ HWY_INLINE void transpose_registers([[maybe_unused]] Vec<T> (&rows)[kLanes<T>]) 
 #endif
 }
 
+constexpr bool covers(AllLanes /*lanes*/, int64_t /*lane*/) { return true; }
+constexpr bool covers(int64_t lanes, int64_t lane) { return lane < lanes; }
+
+// Out of line, or the compiler keeps each row's address across blocks, and runs out of registers.
+template <class T>
+HWY_NOINLINE void transpose_block(T* to, int64_t to_stride, const T* from, int64_t from_stride,
+                                  auto rows, auto cols) {
+  Vec<T> block[kLanes<T>];
+  SPOOL_UNROLL
+  for (int64_t i = 0; i < kLanes<T>; ++i) {
+    block[i] = load(from, rows);
+    if (covers(cols, i + 1)) from += from_stride;
+  }
+  transpose_registers<T>(block);
+  SPOOL_UNROLL
+  for (int64_t i = 0; i < kLanes<T>; ++i, to += to_stride) {
+    if (!covers(rows, i)) break;
+    store(block[i], to, cols);
+  }
+}
+
 // to[row * to_stride + col] = from[col * from_stride + row]
 template <class T>
 void transpose(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
@@ -114,23 +135,10 @@ void transpose(T* to, int64_t to_stride, const T* from, int64_t from_stride, int
       T* out = to + row * to_stride + col;
       const int64_t height = std::min(kSide, rows - row);
       const int64_t width = std::min(kSide, cols - col);
-      Vec<T> block[kSide];
       if (height == kSide && width == kSide) {
-        SPOOL_UNROLL
-        for (int64_t i = 0; i < kSide; ++i) block[i] = load(in + i * from_stride);
-        transpose_registers<T>(block);
-        SPOOL_UNROLL
-        for (int64_t i = 0; i < kSide; ++i) store(block[i], out + i * to_stride);
+        transpose_block(out, to_stride, in, from_stride, AllLanes{}, AllLanes{});
       } else {
-        SPOOL_UNROLL
-        for (int64_t i = 0; i < kSide; ++i) {
-          block[i] = load(in + std::min(i, width - 1) * from_stride, height);
-        }
-        transpose_registers<T>(block);
-        SPOOL_UNROLL
-        for (int64_t i = 0; i < kSide; ++i) {
-          if (i < height) store(block[i], out + i * to_stride, width);
-        }
+        transpose_block(out, to_stride, in, from_stride, height, width);
       }
     }
   }

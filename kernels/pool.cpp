@@ -245,7 +245,7 @@ void through_channels_last(const Array& to, const Array& from, const Array& posi
   };
   const int64_t images = to.size(0);
   if (is_direct || images < 4) return run(0, images);
-  parallel_for(images, grain_for((to.numel() + from.numel()) / images), run);
+  parallel_evenly(images, (to.numel() + from.numel()) / images, run);
 }
 
 }  // namespace

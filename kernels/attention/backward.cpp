@@ -119,8 +119,12 @@ class Backward : ScoreTiling<T> {
                       block.count, accumulate);
 
       T* grad_scores = &tiles[tile_size];
-      times_values_(grad_scores, value.at(block.head, first), grads.data(), width,
-                    {tile.keys, width, value.cols});
+      if (this->are_few(grad_out_, value, block)) {
+        this->dot_few({grad_scores, tile.keys, width}, grad_out_, value, block, first);
+      } else {
+        times_values_(grad_scores, value.at(block.head, first), grads.data(), width,
+                      {tile.keys, width, value.cols});
+      }
       softmax.backward({grad_scores, tile.keys, width}, tile.data, kept, dots.data());
       grad_key_.put(grad_key_.at(copy, block.head, first), grad_scores, query_rows.data(),
                     tile.keys, block.count, accumulate);

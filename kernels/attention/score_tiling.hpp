@@ -85,8 +85,9 @@ struct ScoreTiling {
   /// The masked scores from key `first` on, in `to`.
   ScoreTile<T> score(T* to, const T* queries, const Block& block, int64_t first) const {
     const ScoreTile<T> tile{to, std::min(tile_keys, block.keys - first), width};
-    if (block.count <= kMostDotRows && query.col_stride == 1 && key.col_stride == 1) {
-      score_few(tile, block, first);
+    if (are_few(query, key, block)) {
+      dot_few(tile, query, key, block, first);
+      softmax.scale(tile, static_cast<T>(job.scale));
     } else {
       times_keys(to, key.at(block.head, first), queries, width, {tile.keys, width, key.cols});
     }
@@ -101,14 +102,20 @@ struct ScoreTiling {
   }
 
   /// So few queries, as in sampling, would leave most of the micro-kernel's lanes idle.
-  void score_few(ScoreTile<T> tile, const Block& block, int64_t first) const {
+  static bool are_few(const Matrices<T>& per_query, const Matrices<T>& per_key,
+                      const Block& block) {
+    return block.count <= kMostDotRows && per_query.col_stride == 1 && per_key.col_stride == 1;
+  }
+  /// Then a tile is filled with the dot products of their rows.
+  void dot_few(ScoreTile<T> tile, const Matrices<T>& per_query, const Matrices<T>& per_key,
+               const Block& block, int64_t first) const {
     const auto rows = [&](const Matrices<T>& x, int64_t row, int64_t count) {
       return Array::borrow(x.at(block.head, row), {count, x.cols}, {x.row_stride, 1}, dtype_of<T>);
     };
     std::fill_n(tile.data, tile.keys * width, 0);
     dot_rows(Array::borrow(tile.data, {block.count, tile.keys}, {1, width}, dtype_of<T>),
-             rows(query, block.first, block.count), rows(key, first, tile.keys), job.key.numel());
-    softmax.scale(tile, static_cast<T>(job.scale));
+             rows(per_query, block.first, block.count), rows(per_key, first, tile.keys),
+             job.key.numel());
   }
 
   /// The tile after dropout, which is put in `room` if there is any. Each tile has its own stream.
