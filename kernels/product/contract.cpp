@@ -84,10 +84,10 @@ class BlockedProduct {
 
   int64_t choose_splits() const {
     if (is_inside_piece()) return 1;
-    // In a weight's gradient the depth is the batch, which threads have shared out until now. If
+    // In a parameter's gradient the depth is the batch, which threads have shared out until now. If
     // the result is small, exchanging that costs less than reading each other's operands.
     const bool runs_over_batch =
-        depth_ >= kMaxDepthBlock && job_.b.col_stride == 1 && job_.a.depth.offset(1) > 1;
+        depth_ >= kMaxDepthBlock && job_.b.col_stride == 1 && job_.a.depth.offset(1) != 1;
     const int64_t fewest = runs_over_batch && 4 * rows_ * cols_ <= depth_ * (rows_ + cols_) ? 2 : 1;
     // As for the plain kernel, so that the values, which choose the kernel, change no rounding.
     const int64_t blocks = job_.a.batch.size() * ceil_div(rows_, usual_row_block()) *
