@@ -58,11 +58,16 @@ class BlockedProduct {
       multiply(block_at(task % blocks_), task / blocks_);
     }
   }
+  // By rows, which is also how the optimizer will share out a gradient.
   void finish() const {
     if (splits_ == 1) return;
-    parallel_for(blocks_, grain_for(partials_.numel() / blocks_), [&](int64_t begin, int64_t end) {
-      for (int64_t block = begin; block < end; ++block) add_partials(block_at(block));
-    });
+    parallel_evenly(job_.a.batch.size() * rows_, splits_ * (cols_ + 64),
+                    [&](int64_t begin, int64_t end) {
+                      for (int64_t row = begin, count = 0; row < end; row += count) {
+                        count = std::min({end - row, rows_ - row % rows_, kMaxRowBlock});
+                        add_partials({row / rows_, row % rows_, count, 0, cols_});
+                      }
+                    });
   }
 
  private:
