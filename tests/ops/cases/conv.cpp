@@ -155,10 +155,7 @@ void add_rows(OpTable& table) {
   const Tensor weight = ones({2, 3, 3, 3});
   table.add_error("conv1d", [=] { conv1d(x, weight); }, {"3 axes"});
   table.add_error("conv3d", [=] { conv3d(x, ones({1, 1, 1, 1, 1}), ones({2})); }, {"bias [2]"});
-  table.add_error("conv_transpose1d",
-                  [] {
-                    conv_transpose1d(ones({3, 4}), ones({2, 3, 3}));
-                  },
+  table.add_error("conv_transpose1d", [] { conv_transpose1d(ones({3, 4}), ones({2, 3, 3})); },
                   {"3 channels", "[2, 3, 3]"});
   table.add_error("conv_transpose2d",
                   [=] { conv_transpose2d(x, weight, {}, {.stride = 2, .output_padding = 2}); },
@@ -166,25 +163,14 @@ void add_rows(OpTable& table) {
   table.add_error("conv_transpose2d", [=] { conv_transpose2d(x, weight, {}, {.padding = 5}); },
                   {"leaves nothing"});
   table.add_error("conv_transpose3d",
-                  [=] {
-                    conv_transpose3d(cast(x, DType::Int32), ones({1, 1, 1, 1, 1}));
-                  },
+                  [=] { conv_transpose3d(cast(x, DType::Int32), ones({1, 1, 1, 1, 1})); },
                   {"int32"});
-  table.add_error("conv2d",
-                  [x] {
-                    conv2d(x, ones({4, 3, 3, 3}));
-                  },
+  table.add_error("conv2d", [x] { conv2d(x, ones({4, 3, 3, 3})); },
                   {"[1, 2, 8, 8]", "[4, 3, 3, 3]"});
-  table.add_error("conv2d",
-                  [x] {
-                    conv2d(x, ones({1, 2, 3, 3}), {}, {.dilation = {5, 4}});
-                  },
+  table.add_error("conv2d", [x] { conv2d(x, ones({1, 2, 3, 3}), {}, {.dilation = {5, 4}}); },
                   {"[5, 4]", "spans 11"});
   table.add_error("conv2d", [x] { conv2d(x, ones({1, 2, 3, 3}), {}, {.stride = 0}); }, {"stride"});
-  table.add_error("conv2d",
-                  [x] {
-                    conv2d(x, ones({3, 1, 3, 3}), {}, {.groups = 2});
-                  },
+  table.add_error("conv2d", [x] { conv2d(x, ones({3, 1, 3, 3}), {}, {.groups = 2}); },
                   {"2 groups"});
 }
 
