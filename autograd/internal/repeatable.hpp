@@ -15,7 +15,7 @@ class Repeatable : public Function {
   virtual bool can_repeat() const = 0;
   /// Whether that takes the tensor that forward saved at this position.
   virtual bool is_ingredient(std::size_t /*position*/) const { return true; }
-  /// The output once more, bit for bit, from those tensors. Only the first may be large.
+  /// The output once more, bit for bit, from those tensors. Any after the first are parameters.
   virtual Array repeat(const Tensors& ingredients) const = 0;
 
   /// In `node`'s forward, after its last save(): if its first input, `x`, can be computed again and

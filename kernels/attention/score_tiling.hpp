@@ -106,7 +106,7 @@ struct ScoreTiling {
                       const Block& block) {
     return block.count <= kMostDotRows && per_query.col_stride == 1 && per_key.col_stride == 1;
   }
-  /// Then a tile is filled with the dot products of their rows.
+  /// Fills a tile with the dot products of the two matrices' rows, where are_few() holds.
   void dot_few(ScoreTile<T> tile, const Matrices<T>& per_query, const Matrices<T>& per_key,
                const Block& block, int64_t first) const {
     const auto rows = [&](const Matrices<T>& x, int64_t row, int64_t count) {
@@ -115,7 +115,7 @@ struct ScoreTiling {
     std::fill_n(tile.data, tile.keys * width, 0);
     dot_rows(Array::borrow(tile.data, {block.count, tile.keys}, {1, width}, dtype_of<T>),
              rows(per_query, block.first, block.count), rows(per_key, first, tile.keys),
-             job.key.numel());
+             heads * per_key.rows * per_key.cols);
   }
 
   /// The tile after dropout, which is put in `room` if there is any. Each tile has its own stream.

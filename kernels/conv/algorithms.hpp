@@ -17,8 +17,8 @@ struct ConvParts {
   Array x, weight, y;
   /// Only if takes_norm(), with both gradients wanted: what x has yet to go through, and room for
   /// that norm's channel_gradient_sums().
-  const ChannelAffine* before = nullptr;
-  ChannelSums* sums = nullptr;
+  const ChannelAffine* norm = nullptr;
+  ChannelSums* norm_sums = nullptr;
 };
 
 /// `x` is needed for the weight's gradient.

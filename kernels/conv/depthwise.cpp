@@ -99,48 +99,47 @@ struct BothGradients {
   int64_t channels;
   AffineByColumn<T> before;
   const T *x, *weight, *grad_y;
-  T* grad_x;  // May be null.
+  T* grad_x;  // May be null, and then so may the weight.
   T* grad_weight;
-  T* norm_sums;  // Plain and centered, as in ChannelSums.
+  T* norm_sums;  // Of the last block: plain and centered, as in ChannelSums.
 
   // The taps go a few at a time, whose weights and sums stay in registers.
   void add(const Block& block, int64_t at) const {
-    if (block.taps.empty() && grad_x != nullptr) {
-      filter<T>(block, grad_x + at, grad_y, channels, weight, nullptr, false);  // Writes zeros.
-    }
-    for (int64_t done = 0; done < std::ssize(block.taps);) {
+    constexpr std::array kPasses{add_taps<0>, add_taps<1>, add_taps<2>, add_taps<3>, add_taps<4>};
+    int64_t done = 0;
+    do {  // Once even without taps, to write the zeros.
       const int64_t left = std::ssize(block.taps) - done;
-      done += left >= 9   ? add_taps<9>(*this, block, at, done)
-              : left >= 4 ? add_taps<4>(*this, block, at, done)
-              : left == 3 ? add_taps<3>(*this, block, at, done)
-              : left == 2 ? add_taps<2>(*this, block, at, done)
-                          : add_taps<1>(*this, block, at, done);
-    }
+      const int64_t count = left >= 9 ? 9 : std::min<int64_t>(left, 4);
+      (count == 9 ? add_taps<9> : kPasses[count])(*this, block, at, done);
+      done += count;
+    } while (done < std::ssize(block.taps));
   }
 
   // `p` is a copy, or the stores below might change it.
   template <int kTaps>
-  static HWY_NOINLINE HWY_FLATTEN int add_taps(const BothGradients p, const Block& block,
-                                               int64_t at, int64_t done) {
+  static HWY_FLATTEN void add_taps(const BothGradients p, const Block& block, int64_t at,
+                                   int64_t done) {
+    constexpr int64_t kLine = 64;
     const std::span taps = block.taps.subspan(done);
     const int64_t pixels = block.count;
     Lookahead& lookahead = Lookahead::of_this_thread();
     for_lanes<T>(p.channels, [&](int64_t c, auto lanes) {
       const Affine<Vec<T>> f = p.before.at(c, lanes);
-      const T* grads[kTaps];
-      Vec<T> factors[kTaps];
-      Vec<T> totals[kTaps];
+      std::array<const T*, kTaps> grads;
+      std::array<Vec<T>, kTaps> factors;
+      std::array<Vec<T>, kTaps> totals;
       SPOOL_UNROLL
       for (int i = 0; i < kTaps; ++i) {
         grads[i] = p.grad_y + taps[i].offset + c;
-        factors[i] = load(p.weight + taps[i].index * p.channels + c, lanes);
+        factors[i] = p.grad_x == nullptr ? splat<T>(0)
+                                         : load(p.weight + taps[i].index * p.channels + c, lanes);
         totals[i] = splat<T>(0);
       }
       Vec<T> plain = splat<T>(0);
       Vec<T> by_x = splat<T>(0);
-      const Lookahead::Bytes ahead = lookahead.take(pixels * 64);
+      const Lookahead::Bytes ahead = lookahead.take(pixels * kLine);
       for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-        if (pixel * 64 < std::ssize(ahead)) Lookahead::fetch(&ahead[pixel * 64]);
+        if (pixel * kLine < std::ssize(ahead)) Lookahead::fetch(&ahead[pixel * kLine]);
         const int64_t place = at + block.pixels[pixel] + c;
         const Vec<T> centered = load(p.x + place, lanes) - f.center;
         const Vec<T> input = f.activated(f.output(centered));
@@ -163,23 +162,21 @@ struct BothGradients {
         plain = plain + sum;
         by_x = hn::MulAdd(sum, centered, by_x);
       }
-      const auto add_to = [&](T* rows, int64_t row, Vec<T> part) {
-        T* total = rows + row * p.channels + c;
-        store(load(total, lanes) + part, total, lanes);
-      };
       SPOOL_UNROLL
-      for (int i = 0; i < kTaps; ++i) add_to(p.grad_weight, taps[i].index, totals[i]);
-      if (taps.size() > kTaps) return;
-      add_to(p.norm_sums, 0, plain);
-      add_to(p.norm_sums, 1, by_x);
+      for (int i = 0; i < kTaps; ++i) {
+        T* total = p.grad_weight + taps[i].index * p.channels + c;
+        store(load(total, lanes) + totals[i], total, lanes);
+      }
+      // Those of the last pass remain, in which x's gradient is complete.
+      store(plain, p.norm_sums + c, lanes);
+      store(by_x, p.norm_sums + p.channels + c, lanes);
     });
-    return kTaps;
   }
 };
 
-// As rows of center, scale and shift, which change nothing if there is no `affine`.
+// `rows` has room for a center, a scale and a shift for each channel.
 template <class T>
-AffineByColumn<T> spell_out(const ChannelAffine* affine, T* rows, int64_t channels) {
+AffineByColumn<T> affine_or_identity(const ChannelAffine* affine, T* rows, int64_t channels) {
   for (int64_t c = 0; c < channels; ++c) {
     rows[c] = affine != nullptr ? affine->center[c] : 0;
     rows[channels + c] = affine != nullptr ? affine->scale[c] : 1;
@@ -212,15 +209,14 @@ ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bia
 
 template <class T>
 ConvBackward backward(const ConvGeometry& g, const Array& weight) {
-  // Without the weight, nobody looks at x's gradient.
-  const Array factors = by_tap(weight.defined() ? weight : full(g.weight, 0, dtype_of<T>));
+  const Array factors = weight.defined() ? by_tap(weight) : weight;
   return [=, regions = input_regions(g)](const ConvParts& grads, const Array& given) {
     Workspace workspace;
     const int64_t channels = g.groups;
     const Array x = workspace.channels_last(given);
     const int64_t shares = share_count(grads.y, g);
     const PartialSums for_weight(grads.weight, by_tap_strides(g.weight), shares);
-    std::vector<ChannelSums> for_norm(grads.before != nullptr ? shares : 0);
+    std::vector<ChannelSums> for_norm(grads.norm != nullptr ? shares : 0, ChannelSums(channels));
     parallel_for(shares, 1, [&](int64_t index, int64_t /*end*/) {
       const Share share{grads.y.size(0), index, shares};
       if (!grads.weight.defined()) {
@@ -232,22 +228,25 @@ ConvBackward backward(const ConvGeometry& g, const Array& weight) {
       const Scratch<T> affine(3 * channels);
       const Scratch<T> sums(2 * channels);
       const BothGradients<T> both{.channels = channels,
-                                  .before = spell_out(grads.before, affine.data(), channels),
+                                  .before = affine_or_identity(grads.norm, affine.data(), channels),
                                   .x = x.data<T>(),
                                   .weight = factors.data<T>(),
                                   .grad_y = grads.y.data<T>(),
                                   .grad_x = grads.x.data<T>(),
                                   .grad_weight = for_weight.part(index).data<T>(),
                                   .norm_sums = sums.data()};
-      std::fill_n(both.grad_weight, factors.numel(), 0);
-      std::fill_n(both.norm_sums, 2 * channels, 0);
-      share.for_each_block(regions, [&](const Block& block, int64_t at) { both.add(block, at); });
-      if (grads.before == nullptr) return;
-      for_norm[index].plain.assign(sums.data(), sums.data() + channels);
-      for_norm[index].centered.assign(sums.data() + channels, sums.data() + 2 * channels);
+      std::fill_n(both.grad_weight, g.weight.product(), 0);
+      share.for_each_block(regions, [&](const Block& block, int64_t at) {
+        both.add(block, at);
+        if (grads.norm == nullptr) return;
+        for (int64_t c = 0; c < channels; ++c) {
+          for_norm[index].plain[c] += sums[c];
+          for_norm[index].centered[c] += sums[channels + c];
+        }
+      });
     });
     for_weight.add_up();
-    if (grads.before != nullptr) *grads.sums = merge(for_norm);
+    if (grads.norm != nullptr) *grads.norm_sums = merge(for_norm);
   };
 }
 

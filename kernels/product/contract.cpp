@@ -61,7 +61,8 @@ class BlockedProduct {
   // By rows, which is also how the optimizer will share out a gradient.
   void finish() const {
     if (splits_ == 1) return;
-    parallel_evenly(job_.a.batch.size() * rows_, splits_ * (cols_ + 64),
+    constexpr int64_t kCallCost = 64;
+    parallel_evenly(job_.a.batch.size() * rows_, splits_ * (cols_ + kCallCost),
                     [&](int64_t begin, int64_t end) {
                       for (int64_t row = begin, count = 0; row < end; row += count) {
                         count = std::min({end - row, rows_ - row % rows_, kMaxRowBlock});
@@ -91,6 +92,7 @@ class BlockedProduct {
     if (is_inside_piece()) return 1;
     // In a parameter's gradient the depth is the batch, which threads have shared out until now. If
     // the result is small, exchanging that costs less than reading each other's operands.
+    // Along the batch, A has a stride of its width, or of zero for a bias's row of ones.
     const bool runs_over_batch =
         depth_ >= kMaxDepthBlock && job_.b.col_stride == 1 && job_.a.depth.offset(1) != 1;
     const int64_t fewest = runs_over_batch && 4 * rows_ * cols_ <= depth_ * (rows_ + cols_) ? 2 : 1;

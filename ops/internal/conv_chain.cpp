@@ -65,7 +65,7 @@ class Chain final : public Repeatable {
   Tensors backward(const Tensors& grads) override {
     const std::size_t inputs = slot(links_.size());
     const Tensor of_sum = activation_backward(ends_in_relu_ ? Activation::ReLU : Activation::None,
-                                              grads[0], saved(result_position(links_.size())));
+                                              grads[0], saved(output_position()));
     Tensors result = std::vector<Tensor>(inputs);
     if (is_grad_enabled() && needs_grad_before(links_.size())) {
       Tensors in{saved_x()};
@@ -88,7 +88,7 @@ class Chain final : public Repeatable {
   }
 
  private:
-  // What other ops would repeat it from is in users' hands, and they may change it.
+  // Only a chain's ingredient is private. An activation's is its input, which users may change.
   bool is_from_chain(const Tensor& x) const {
     return needs_grad(kX) &&
            dynamic_cast<Chain*>(TensorImpl::current_edge(name(), x).node.get()) != nullptr;
@@ -154,9 +154,10 @@ class Chain final : public Repeatable {
   }
 
   std::size_t result_position(std::size_t link) const { return slot(links_.size()) + 2 * link; }
+  std::size_t output_position() const { return result_position(links_.size()); }
   Array result_of(std::size_t link) { return array_or_none(saved(result_position(link))); }
   Tensor saved_x() {
-    const std::size_t position = result_position(links_.size()) + 1;
+    const std::size_t position = output_position() + 1;
     return repeats_x_ ? first_input(*this, position) : saved(position);
   }
 

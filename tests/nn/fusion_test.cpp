@@ -1,5 +1,6 @@
 // Fused chains of layers against the same layers run one by one, whose ops have references.
 
+#include <limits>
 #include <random>
 #include <spool/autograd/autograd.hpp>
 #include <spool/core/memory.hpp>
@@ -133,6 +134,16 @@ TEST_CASE("a depthwise filter passes its gradient through the norm before it") {
       for_each_simd_target([&] { check_same(outcome(model, x), outcome(plain, x), 1e-8); });
     }
   }
+}
+
+TEST_CASE("a NaN that a depthwise filter strides over still reaches the norm's gradient") {
+  nn::Sequential model(nn::Conv2d(2, 2, 1), nn::BatchNorm2d(2),
+                       nn::Conv2d(2, 2, 1, {.stride = 2, .groups = 2}));
+  model.eval();
+  const Tensor x = ones({1, 2, 4, 4});
+  x[0][0][1][1] = std::numeric_limits<float>::quiet_NaN();
+  sum(model(x)).backward();
+  CHECK(all(isnan(model.at<nn::BatchNorm2d>(1).weight.grad())).item<bool>());
 }
 
 TEST_CASE("a depthwise filter's two gradients are the same alone as together") {
