@@ -3,6 +3,7 @@
 #include <spool/core/internal/float_mode.hpp>
 #include <spool/core/internal/parallel.hpp>
 #include <spool/core/internal/scratch.hpp>
+#include <spool/core/threads.hpp>
 #include <spool/kernels/plane.hpp>
 #include <spool/kernels/product/contract.hpp>
 #include <spool/kernels/product/micro_kernel.hpp>
@@ -39,11 +40,11 @@ class BlockedProduct {
         cols_(job.c.cols),
         depth_(job.a.depth.size()),
         by_rows_(rows_ > std::min(cols_, depth_)),
-        row_block_(choose_row_block()),
-        row_blocks_(ceil_div(rows_, row_block_)),
         panels_(ceil_div(cols_, kernel_.panel_width)),
-        blocks_(job.a.batch.size() * row_blocks_ * panels_),
-        splits_(choose_splits()) {
+        splits_(choose_splits()),
+        row_block_(std::min(choose_row_block(), rows_per_thread())),
+        row_blocks_(ceil_div(rows_, row_block_)),
+        blocks_(job.a.batch.size() * row_blocks_ * panels_) {
     if (splits_ == 1) return;
     partials_ = Array::empty({splits_ * job.a.batch.size() * rows_ * padded_cols()}, dtype_of<T>);
   }
@@ -81,6 +82,15 @@ class BlockedProduct {
     const bool lacks_panels = kernel_.skips_zeros && !is_inside_piece() &&
                               cols_ <= kernel_.panel_width && depth_ < 2 * kMinSplitDepth;
     return lacks_panels && rows_ <= kMaxRowBlock ? ceil_div(rows_, 2) : usual_row_block();
+  }
+
+  // No sum crosses a cut between rows, so these cuts may follow the number of threads.
+  int64_t rows_per_thread() const {
+    const int64_t cost = rows_ * depth_ * cols_ / kMultiplyAddsPerElementwiseOp;
+    if (cost < 4 * grain_for(1) || is_inside_piece()) return kMaxRowBlock;
+    const int64_t threads = std::min<int64_t>(get_num_threads(), cost / grain_for(1));
+    const int64_t cuts = ceil_div(threads, job_.a.batch.size() * panels_ * splits_);
+    return round_up(std::max(ceil_div(rows_, cuts), kRowMultiple), 2);
   }
 
   int64_t usual_row_block() const {
@@ -232,7 +242,7 @@ class BlockedProduct {
   // Threads divide the rows unless B is the largest of the three matrices, when they divide its
   // columns. The largest is thus not shared, and often stays in one core's cache between kernels.
   bool by_rows_;
-  int64_t row_block_, row_blocks_, panels_, blocks_, splits_;
+  int64_t panels_, splits_, row_block_, row_blocks_, blocks_;
   Array partials_;
 };
 

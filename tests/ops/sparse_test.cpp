@@ -2,6 +2,7 @@
 // reference here; the op table checks it against naive loops.
 
 #include <limits>
+#include <spool/autograd/autograd.hpp>
 #include <support/checks.hpp>
 
 namespace spool::test {
@@ -77,6 +78,28 @@ TEST_CASE("a sample's bits do not depend on how many zeros the others have") {
   for (const int64_t padding : {0, 3}) {
     check_first([&](const Tensor& x) { return conv2d(x, filters, {}, {.padding = padding}); },
                 permute(with_zeros({20, 14, 14, 48}, 0.8), {0, 3, 1, 2}));
+  }
+}
+
+TEST_CASE("more threads cut a product's rows more finely, and change no bit") {
+  manual_seed(0);
+  for (const Shape& sizes : {Shape{771, 130, 70}, Shape{101, 700, 13}, Shape{1203, 97, 150}}) {
+    for (const double share : {0.0, 0.8}) {
+      CAPTURE(to_string(sizes));
+      const Tensor x = with_zeros({sizes[0], sizes[1]}, share).set_requires_grad();
+      const Tensor weight = randn({sizes[2], sizes[1]}).set_requires_grad();
+      const Tensor bias = randn({sizes[2]}).set_requires_grad();
+      const auto outcome = [&](int threads) {
+        std::vector<Tensor> all;
+        with_threads(threads, [&] {
+          const Tensor y = linear(x, weight, bias);
+          all = grad({sum(square(y))}, {x, weight, bias});
+          all.push_back(y);
+        });
+        return all;
+      };
+      for_each_simd_target([&] { CHECK(std::ranges::equal(outcome(1), outcome(29), identical)); });
+    }
   }
 }
 
