@@ -41,6 +41,7 @@ bool takes_norm(const ConvGeometry& g, DType dtype);
 namespace direct {
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu);
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight);
+InputGradient input_gradient(const ConvGeometry& g, const Array& weight);
 }  // namespace direct
 
 /// With few output channels, most lanes of a vector would idle. This restates the convolution so

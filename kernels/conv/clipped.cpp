@@ -178,6 +178,18 @@ ConvForward forward_as(const ConvGeometry& g, const Array& weight, const Array& 
   };
 }
 
+// Few inputs leave lanes idle in their gradient's products. Scattering multiplies the padding too,
+// but fills the lanes with a whole line of the window.
+bool scattering_gains(const ConvGeometry& g, DType dtype) {
+  if (g.groups > 1 || g.dilation.back() > 1) return false;
+  const int64_t lanes = dtype == DType::Float64 ? MicroKernel<double>::current().lanes
+                                                : MicroKernel<float>::current().lanes;
+  const int64_t line = g.weight.back();
+  const auto gathering = static_cast<double>(line * round_up(g.weight[1], lanes));
+  const auto scattering = static_cast<double>(round_up(line * g.weight[1], lanes));
+  return gathering * share_inside(g) > scattering;
+}
+
 }  // namespace
 
 bool pays_off(const ConvGeometry& g) {
@@ -201,15 +213,17 @@ InputGradient input_gradient(const ConvGeometry& g, const Array& weight) {
 }
 
 ConvBackward backward(const ConvGeometry& g, DType dtype, const Array& weight) {
-  return [g, for_x = input_gradient(g, weight), regions = output_regions(g),
-          for_weight = dtype == DType::Float64 ? correlate<double> : correlate<float>](
-             const ConvParts& grads, const Array& x) {
-    Workspace workspace;
-    if (grads.weight.defined()) {
-      for_weight(grads, workspace.channels_last(x), g, blocks_of(regions, x.size(0)));
-    }
-    if (grads.x.defined()) for_x(grads.x, grads.y);
-  };
+  return
+      [g, for_x = (scattering_gains(g, dtype) ? direct::input_gradient : input_gradient)(g, weight),
+       regions = output_regions(g),
+       for_weight = dtype == DType::Float64 ? correlate<double> : correlate<float>](
+          const ConvParts& grads, const Array& x) {
+        Workspace workspace;
+        if (grads.weight.defined()) {
+          for_weight(grads, workspace.channels_last(x), g, blocks_of(regions, x.size(0)));
+        }
+        if (grads.x.defined()) for_x(grads.x, grads.y);
+      };
 }
 
 }  // namespace spool::kernels::clipped

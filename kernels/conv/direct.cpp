@@ -122,27 +122,6 @@ class WindowScatter {
   Array packed_;  // [groups, runs, outputs, run * inputs and some padding].
 };
 
-InputGradient prepare_input_gradient(const ConvGeometry& g, const Array& weight) {
-  if (!weight.defined()) return nullptr;
-  if (g.groups == 1 && padded_shape(g) == g.x && spatial(g.x) == spatial(g.y)) {
-    // Each window is one pixel.
-    return [matrix = weight.view({g.weight[0], g.weight[1]}, {g.weight[1], 1})](
-               const Array& grad_x, const Array& grad_y) {
-      const auto pixels = [](const Array& images) {
-        return images.view({images.numel() / images.size(1), images.size(1)}, {images.size(1), 1});
-      };
-      matmul(pixels(grad_x), pixels(grad_y), matrix);
-    };
-  }
-  // Scattering streams a large weight for every few pixels, and few images give it few tasks.
-  if (weight.numel() > 1 << 17 && g.weight[1] >= 64 && spatial(g.weight).product() > 1 &&
-      !pairs_gain(g, weight.dtype(), g.y.product())) {
-    return clipped::input_gradient(g, weight);
-  }
-  if (weight.dtype() == DType::Float64) return WindowScatter<double>(g, weight);
-  return WindowScatter<float>(g, weight);
-}
-
 void weight_gradient(const ConvParts& grads, const Array& x, const ConvGeometry& g) {
   Workspace workspace;
   // The sum runs over images too, so they can be paired without disturbing the windows.
@@ -208,11 +187,31 @@ ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bia
   };
 }
 
+InputGradient input_gradient(const ConvGeometry& g, const Array& weight) {
+  if (!weight.defined()) return nullptr;
+  if (g.groups == 1 && padded_shape(g) == g.x && spatial(g.x) == spatial(g.y)) {
+    // Each window is one pixel.
+    return [matrix = weight.view({g.weight[0], g.weight[1]}, {g.weight[1], 1})](
+               const Array& grad_x, const Array& grad_y) {
+      const auto pixels = [](const Array& images) {
+        return images.view({images.numel() / images.size(1), images.size(1)}, {images.size(1), 1});
+      };
+      matmul(pixels(grad_x), pixels(grad_y), matrix);
+    };
+  }
+  // Scattering streams a large weight for every few pixels, and few images give it few tasks.
+  if (weight.numel() > 1 << 17 && g.weight[1] >= 64 && spatial(g.weight).product() > 1 &&
+      !pairs_gain(g, weight.dtype(), g.y.product())) {
+    return clipped::input_gradient(g, weight);
+  }
+  if (weight.dtype() == DType::Float64) return WindowScatter<double>(g, weight);
+  return WindowScatter<float>(g, weight);
+}
+
 ConvBackward backward(const ConvGeometry& g, DType /*dtype*/, const Array& weight) {
-  return [g, input_gradient = prepare_input_gradient(g, weight)](const ConvParts& grads,
-                                                                 const Array& x) {
+  return [g, for_x = input_gradient(g, weight)](const ConvParts& grads, const Array& x) {
     if (grads.weight.defined()) weight_gradient(grads, x, g);
-    if (grads.x.defined()) input_gradient(grads.x, grads.y);
+    if (grads.x.defined()) for_x(grads.x, grads.y);
   };
 }
 

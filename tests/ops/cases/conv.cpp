@@ -92,6 +92,7 @@ void add_rows(OpTable& table) {
   add_conv(table, "depthwise, 7x7", {2, 3, 10, 9}, {3, 1, 7, 7}, {.padding = 3, .groups = 3});
   add_conv(table, "depthwise, with pixels between the windows", {2, 4, 11, 10}, {4, 1, 2, 2},
            {.stride = 3, .groups = 4});
+  add_conv(table, "mostly padding, few inputs", {36, 3, 4, 5}, {152, 3, 3, 6}, {.padding = {1, 2}});
   add_conv(table, "pointwise", {2, 20, 3, 4}, {70, 20, 1, 1}, {});
   add_conv(table, "pointwise, strided", {2, 4, 5, 5}, {3, 4, 1, 1}, {.stride = 2});
   add_conv(table, "Winograd, ragged tiles", {3, 13, 11, 10}, {17, 13, 3, 3},
