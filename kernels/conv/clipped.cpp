@@ -182,8 +182,7 @@ ConvForward forward_as(const ConvGeometry& g, const Array& weight, const Array& 
 // but fills the lanes with a whole line of the window.
 bool scattering_gains(const ConvGeometry& g, DType dtype) {
   if (g.groups > 1 || g.dilation.back() > 1) return false;
-  const int64_t lanes = dtype == DType::Float64 ? MicroKernel<double>::current().lanes
-                                                : MicroKernel<float>::current().lanes;
+  const int64_t lanes = lanes_of(dtype);
   const int64_t line = g.weight.back();
   const auto gathering = static_cast<double>(line * round_up(g.weight[1], lanes));
   const auto scattering = static_cast<double>(round_up(line * g.weight[1], lanes));

@@ -62,13 +62,14 @@ TEST_CASE("Winograd's convolutions are the sums of one product per tap") {
     int64_t groups = 1;
   };
   // From cached to staged, with several blocks, ragged slabs, and images that blocks cut through;
-  // then in groups.
+  // then in groups, and with few channels on one side.
   for (const Case& given :
-       {Case{{9, 20, 17, 14}, 27, 5, {2, 1}}, Case{{1, 24, 70, 21}, 24, 5, {0, 4}},
+       {Case{{9, 30, 17, 14}, 31, 5, {2, 1}}, Case{{1, 32, 70, 21}, 32, 5, {0, 4}},
         Case{{20, 19, 13, 11}, 32, 4, {1, 2}}, Case{{2, 33, 19, 22}, 18, 4, {0, 0}},
-        Case{{3, 100, 9, 10}, 131, 3, {1, 1}}, Case{{17, 70, 11, 12}, 110, 3, {1, 1}},
+        Case{{3, 100, 11, 12}, 131, 3, {1, 1}}, Case{{17, 70, 11, 12}, 110, 3, {1, 1}},
         Case{{1, 264, 25, 26}, 257, 5, {2, 2}}, Case{{16, 90, 12, 16}, 75, 3, {1, 1}, 3},
-        Case{{4, 200, 22, 22}, 180, 3, {1, 1}, 2}}) {
+        Case{{4, 200, 22, 22}, 180, 3, {1, 1}, 2}, Case{{8, 300, 20, 20}, 21, 3, {1, 1}, 3},
+        Case{{9, 77, 20, 23}, 5, 3, {1, 1}}, Case{{9, 7, 24, 28}, 90, 3, {1, 1}}}) {
     CAPTURE(to_string(given.input));
     manual_seed(0);
     const Dims window{given.window, given.window};

@@ -52,15 +52,17 @@ bool pays_off(const ConvGeometry& g) {
   }
   const ConvGeometry each = one_group(g);
   const bool is_grouped = g.groups > 1;
-  if (std::min(each.x[1], each.y[1]) < (is_grouped ? 24 : 12)) return false;
+  const int64_t inputs = each.x[1];
+  if (std::min(inputs, each.y[1]) < (is_grouped ? 6 : 4)) return false;
   if (tile_count(each) < (is_grouped ? 144 : kRowMultiple)) return false;
-  // Both count multiplications for one pair of channels. The weight's transform costs as much as
-  // some more tiles, and those of the images as much as some more channels.
+  // Both count multiplications, idle lanes included. The weight's transform costs as much as some
+  // more tiles, and those of the images as much as some more channels.
+  const int64_t lanes = lanes_of(DType::Float32);
+  const auto pairs = static_cast<double>(inputs * round_up(each.y[1], lanes));
+  const auto channels = static_cast<double>(round_up(inputs, lanes) + round_up(each.y[1], lanes));
   const auto direct = static_cast<double>(each.y.erased(1).product() * window * window);
-  const auto at_points = static_cast<double>(kPoints * (tile_count(each) + 8));
-  const double transforms =
-      10.0 / static_cast<double>(each.x[1]) + 10.0 / static_cast<double>(each.y[1]);
-  return direct * share_inside(each) >= 1.1 * at_points * (1 + transforms);
+  const auto at_points = static_cast<double>(kPoints * (tile_count(each) + 24));
+  return direct * share_inside(each) * pairs >= at_points * (pairs + 14 * channels);
 }
 
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {

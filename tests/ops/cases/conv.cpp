@@ -95,10 +95,10 @@ void add_rows(OpTable& table) {
   add_conv(table, "mostly padding, few inputs", {36, 3, 4, 5}, {152, 3, 3, 6}, {.padding = {1, 2}});
   add_conv(table, "pointwise", {2, 20, 3, 4}, {70, 20, 1, 1}, {});
   add_conv(table, "pointwise, strided", {2, 4, 5, 5}, {3, 4, 1, 1}, {.stride = 2});
-  add_conv(table, "Winograd, ragged tiles", {3, 13, 11, 10}, {17, 13, 3, 3},
+  add_conv(table, "Winograd, ragged tiles", {4, 15, 15, 19}, {17, 15, 3, 3},
            {.padding = 1, .activation = Activation::ReLU});
-  add_conv(table, "Winograd, several tasks", {26, 12, 9, 10}, {12, 12, 3, 3}, {});
-  add_conv(table, "Winograd, one image in stripes", {1, 12, 18, 290}, {12, 12, 3, 3}, {});
+  add_conv(table, "Winograd, several tasks", {26, 16, 9, 10}, {16, 16, 3, 3}, {});
+  add_conv(table, "Winograd, one image in stripes", {1, 16, 18, 290}, {12, 16, 3, 3}, {});
   add_conv(table, "one image in stripes", {1, 2, 40, 53}, {9, 2, 4, 2}, {.stride = {2, 1}});
   add_conv(table, "one output channel", {3, 3, 20, 48}, {1, 3, 3, 3},
            {.stride = {1, 2}, .padding = 1});
@@ -135,8 +135,8 @@ void add_rows(OpTable& table) {
   add_transposed(table, "gaps, groups, sides", {2, 4, 3, 3}, {4, 3, 2, 1},
                  {.stride = 3, .padding = Padding::sides({0, 2}, {1, 0}), .groups = 2},
                  {2, 6, 7, 5});
-  add_transposed(table, "Winograd", {3, 13, 11, 10}, {13, 12, 3, 3}, {.padding = {1, 3}},
-                 {3, 12, 11, 6});
+  add_transposed(table, "Winograd", {6, 31, 15, 16}, {31, 16, 3, 3}, {.padding = {1, 2}},
+                 {6, 16, 15, 14});
   add_transposed(table, "mostly padding", {16, 33, 2, 2}, {33, 32, 4, 4},
                  {.stride = 2, .padding = 1}, {16, 32, 4, 4});
   add_transposed(table, "no samples", {0, 2, 3, 3}, {2, 3, 2, 2}, {}, {0, 3, 4, 4});
