@@ -1,6 +1,8 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(spool VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Train neural networks on CPUs")
+
+include(cmake/compiler.cmake)
 
 option(SPOOL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPOOL_BUILD_EXAMPLES "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})

@@ -11,7 +11,7 @@ bool has_nan(const Tensor& tensor) {
   const Array& x = tensor.array();
   const Array is_nan = Array::empty_like(x, DType::Bool);
   kernels::map(kernels::not_equal, is_nan, {x, x}, x.dtype());
-  return std::ranges::count(is_nan.data<bool>(), is_nan.data<bool>() + x.numel(), true) > 0;
+  return std::ranges::contains(is_nan.data<bool>(), is_nan.data<bool>() + x.numel(), true);
 }
 
 std::string described(const Tensors& tensors) {

@@ -5,6 +5,7 @@
 #include <spool/core/array.hpp>
 #include <spool/core/small_vector.hpp>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace spool {
@@ -100,9 +101,14 @@ class Tensor {
   template <class T>
     requires std::is_floating_point_v<T> || std::is_same_v<T, bool>
   Tensor operator[](T index) const = delete;
-  /// NumPy's indexing, to read or to assign: `x[mask]`, `x[{Slice(1, 3), Ellipsis, rows}]`. See
+  /// NumPy's indexing, to read or to assign: `x[mask]`, `x[Slice(1, 3), Ellipsis, rows]`. See
   /// ops/subscript.hpp.
   Indexed operator[](const Subscripts& subscripts) const;
+  template <class Self, class... Items>
+    requires(sizeof...(Items) > 1)
+  auto operator[](this Self&& self, const Items&... items) {
+    return std::forward<Self>(self)[{items...}];
+  }
 
   /// Whether gradients flow to or through this tensor. False for an undefined one.
   bool requires_grad() const;

@@ -7,7 +7,7 @@ target_link_libraries(spool_workloads PUBLIC spool::spool)
 
 add_executable(spool_bench main.cpp peak.cpp)
 spool_enable_warnings(spool_bench)
-target_link_libraries(spool_bench PRIVATE spool_workloads CLI11::CLI11 fmt::fmt hwy::hwy)
+target_link_libraries(spool_bench PRIVATE spool_workloads CLI11::CLI11 hwy::hwy)
 # Optimising CLI11 harder only slows the build.
 set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
@@ -15,7 +15,7 @@ set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 function(spool_add_driver name source)
   add_executable(${name} ${source})
   spool_enable_warnings(${name})
-  target_link_libraries(${name} PRIVATE spool_workloads fmt::fmt ${ARGN})
+  target_link_libraries(${name} PRIVATE spool_workloads ${ARGN})
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 

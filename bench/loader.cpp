@@ -1,7 +1,7 @@
 // The share of an epoch of the cnn workload that goes to its loader.
 
 #include <chrono>
-#include <cstdio>
+#include <print>
 #include <spool/spool.hpp>
 
 #include "workloads.hpp"
@@ -29,7 +29,7 @@ void time_epoch(const char* name, const data::AnyDataset& set, const data::Trans
     training += Clock::now() - loaded;
   }
   const std::chrono::duration<double> epoch = Clock::now() - start;
-  std::printf("%-32s %5.2f%% of %.1f s\n", name, 100 * (1 - training / epoch), epoch.count());
+  std::println("{:<32} {:5.2f}% of {:.1f} s", name, 100 * (1 - training / epoch), epoch.count());
 }
 
 }  // namespace
@@ -45,6 +45,6 @@ int main(int argc, char** argv) try {
   time_epoch("those and mixup", varied, data::mixup(10));
   return 0;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
+  std::println(stderr, "{}", error.what());
   return 1;
 }

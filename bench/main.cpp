@@ -1,10 +1,9 @@
 // Times whole training steps. docs/performance.md describes the method.
 
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
 #include <chrono>
 #include <fstream>
+#include <print>
 #include <spool/spool.hpp>
 
 #include "peak.hpp"
@@ -118,25 +117,25 @@ int main(int argc, char** argv) try {
 
   const double peak = kernels::measure_peak_gflops();
   if (!flags.json) {
-    fmt::print("{} threads, {}, a peak of {:.0f} GFLOP/s\n", flags.threads,
-               to_string(simd_target()), peak);
+    std::println("{} threads, {}, a peak of {:.0f} GFLOP/s", flags.threads,
+                 to_string(simd_target()), peak);
   }
   for (const bench::Workload& workload : selected(flags)) {
     const double value = measure(workload, flags);
     const bool has_share = workload.gflop > 0 && !flags.memory && flags.inference_batch == 0;
     const double share = has_share ? workload.gflop / (value / 1000) / peak : 0;
     if (flags.json) {
-      fmt::print("{{\"workload\": \"{}\", \"{}\": {:.4g}{}}}\n", workload.name,
-                 flags.memory ? "mb" : "ms", value,
-                 has_share ? fmt::format(", \"peak_share\": {:.3f}", share) : "");
+      std::println("{{\"workload\": \"{}\", \"{}\": {:.4g}{}}}", workload.name,
+                   flags.memory ? "mb" : "ms", value,
+                   has_share ? std::format(", \"peak_share\": {:.3f}", share) : "");
     } else {
-      fmt::print("{:>10.4g} {}  {}{}\n", value, flags.memory ? "MB" : "ms", workload.name,
-                 has_share ? fmt::format("  ({:.0f}% of the peak)", 100 * share) : "");
+      std::println("{:>10.4g} {}  {}{}", value, flags.memory ? "MB" : "ms", workload.name,
+                   has_share ? std::format("  ({:.0f}% of the peak)", 100 * share) : "");
     }
     std::fflush(stdout);
   }
   return 0;
 } catch (const Error& error) {
-  fmt::print(stderr, "{}\n", error.what());
+  std::println(stderr, "{}", error.what());
   return 1;
 }

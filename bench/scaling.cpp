@@ -1,8 +1,7 @@
 // Times training steps on however many ranks it is started as. peers/scaling.py runs it.
 
-#include <fmt/format.h>
-
 #include <chrono>
+#include <print>
 #include <spool/spool.hpp>
 
 #include "workloads.hpp"
@@ -28,7 +27,7 @@ void time_steps(const bench::Workload& workload, int steps, bool sync_batch_norm
     optimizer->step();
   }
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  if (distributed::rank() == 0) fmt::print("{:.4g}\n", time.count() / steps);
+  if (distributed::rank() == 0) std::println("{:.4g}", time.count() / steps);
 }
 
 }  // namespace
@@ -42,6 +41,6 @@ int main(int argc, char** argv) try {
   time_steps(workload, std::stoi(args[2]), args.back() == "sync");
   return 0;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "{}\n", error.what());
+  std::println(stderr, "{}", error.what());
   return 1;
 }

@@ -1,8 +1,7 @@
 // Trains a workload for a few steps without dropout, and writes all that it takes to repeat them:
 // the first weights, the batches, the losses and the first gradients. peers/follow.py reads it.
 
-#include <fmt/format.h>
-
+#include <print>
 #include <spool/spool.hpp>
 
 #include "workloads.hpp"
@@ -14,7 +13,7 @@ namespace {
 // A line with the kind and the shape, and then the elements as raw float64.
 void write(std::string_view kind, const Tensor& x) {
   const std::vector<double> elements = x.to_vector<double>();
-  fmt::print("{} {}\n", kind, to_string(x.shape()));
+  std::println("{} {}", kind, x.shape());
   std::fwrite(elements.data(), sizeof(double), elements.size(), stdout);
 }
 
@@ -66,6 +65,6 @@ int main(int argc, char** argv) try {
         std::stoi(args[2]));
   return 0;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "{}\n", error.what());
+  std::println(stderr, "{}", error.what());
   return 1;
 }

@@ -12,7 +12,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${source_patterns})
 list(FILTER sources EXCLUDE REGEX "/(io/internal/onnx|train/internal/mpi)/")
 
 spool_add_library(spool spool ${sources})
-target_compile_features(spool PUBLIC cxx_std_20)
+target_compile_features(spool PUBLIC cxx_std_23)
 target_include_directories(spool PUBLIC "$<BUILD_INTERFACE:${SPOOL_INCLUDE_DIR}>")
 target_include_directories(spool SYSTEM PRIVATE ${SPOOL_PLAIN_INCLUDE_DIRS})
 target_link_libraries(spool PRIVATE
@@ -36,16 +36,15 @@ target_compile_definitions(spool PRIVATE
   Eigen=SpoolEigen
   EIGEN_DONT_PARALLELIZE)
 
-# Parsing these is a large part of compiling most sources. A compiler cache saves more, and works
-# only without them.
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  target_precompile_headers(spool PRIVATE <algorithm> <array> <cmath> <complex> <filesystem>
-    <functional> <map> <memory> <numeric> <optional> <ranges> <span> <string> <vector> <fmt/core.h>)
-endif()
+spool_precompile(spool <algorithm> <array> <chrono> <cmath> <complex> <filesystem> <format>
+  <functional> <map> <memory> <numeric> <optional> <ranges> <span> <string> <vector> <fmt/core.h>)
 
-# Instrumented code is slow to optimise, so the sanitizer build does that only where tests spend
-# their time.
+file(GLOB_RECURSE loop_sources core/*.cpp kernels/*.cpp data/*.cpp)
+list(REMOVE_ITEM sources ${loop_sources})
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
-  list(FILTER sources INCLUDE REGEX "/(core|kernels)/")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+  # Instrumented code is slow to optimise, so that is done only where tests spend their time.
+  set_source_files_properties(${loop_sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND (CMAKE_BUILD_TYPE STREQUAL "Release" OR SPOOL_OPTIMIZE))
+  # The other layers leave their loops to the kernels, so -O3 would only make programs larger.
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O2)
 endif()

@@ -28,5 +28,6 @@ target_link_libraries(spool_onnx
   PRIVATE fmt::fmt "${SPOOL_ONNX_SCHEMA}" protobuf::libprotobuf)
 target_include_directories(spool_onnx SYSTEM PRIVATE "${SPOOL_ONNX_INCLUDE_DIR}")
 target_compile_definitions(spool_onnx INTERFACE SPOOL_HAS_ONNX PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
+spool_precompile(spool_onnx <spool/spool.hpp> <ranges> <fmt/core.h>)
 # The time is spent in the ops, and optimising the mappings harder only slows the build.
 target_compile_options(spool_onnx PRIVATE $<$<CONFIG:Release>:-O1>)

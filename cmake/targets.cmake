@@ -1,8 +1,14 @@
 # Warnings for Spool's own targets. They are private, so users inherit none.
 function(spool_enable_warnings target)
-  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${SPOOL_WERROR}>:-Werror>
-    # Clang blames us for what libstdc++ 12 uses within std::stable_sort.
-    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${SPOOL_WERROR}>:-Werror>)
+endfunction()
+
+# Parses the given headers once for all of `target`. A compiler cache saves more, and works only
+# without that.
+function(spool_precompile target)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE ${ARGN})
+  endif()
 endfunction()
 
 # Defines the library `target` from the remaining arguments. Users know it as spool::`name`.

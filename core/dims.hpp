@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus <= 202002L
+#error "Spool needs C++23: compile with -std=c++23"
+#endif
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -68,7 +72,7 @@ class Dims {
   Dims joined(const Dims& tail) const;
 
   /// Whether `value` is among the integers.
-  bool contains(int64_t value) const { return std::ranges::find(*this, value) != end(); }
+  bool contains(int64_t value) const { return std::ranges::contains(*this, value); }
   /// The product of the integers; for a shape, the number of elements.
   int64_t product() const {
     int64_t result = 1;

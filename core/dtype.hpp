@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <format>
 #include <iosfwd>
 #include <string>
 #include <string_view>
@@ -115,3 +116,12 @@ std::string_view to_string(DType dtype);
 std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 }  // namespace spool
+
+/// Gives std::format and std::println the name of a dtype.
+template <>
+struct std::formatter<spool::DType> : std::formatter<std::string_view> {
+  /// Writes the name.
+  auto format(spool::DType dtype, auto& context) const {
+    return std::formatter<std::string_view>::format(to_string(dtype), context);
+  }
+};

@@ -41,7 +41,7 @@ std::vector<SimdTarget> supported_simd_targets() {
 SimdTarget simd_target() { return chosen_target(); }
 
 void set_simd_target(SimdTarget target) {
-  check(std::ranges::count(supported_simd_targets(), target) > 0,
+  check(std::ranges::contains(supported_simd_targets(), target),
         "set_simd_target: this CPU cannot run {}", target);
   chosen_target() = target;
 }

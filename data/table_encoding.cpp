@@ -16,7 +16,7 @@ void append(std::vector<std::string>& strings, const char* role, const ColumnEnc
   strings.insert(strings.end(), {role, column.name, column.unit, format_message("{}", column.mean),
                                  format_message("{}", column.std), column.has_missing ? "1" : "0",
                                  std::to_string(column.categories.size())});
-  strings.insert(strings.end(), column.categories.begin(), column.categories.end());
+  strings.append_range(column.categories);
 }
 
 struct Reader {

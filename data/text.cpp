@@ -137,7 +137,7 @@ Vocabulary Vocabulary::from_tensor(const Tensor& saved) {
 
 Tensor Vocabulary::to_tensor() const {
   std::vector<std::string> strings{unit_};
-  strings.insert(strings.end(), tokens_.begin(), tokens_.end());
+  strings.append_range(tokens_);
   return pack_strings(strings);
 }
 

@@ -59,7 +59,7 @@ struct Batched final : Wrapper {
   Sample get(int64_t index) const override {
     check_index("batch", index, size());
     std::vector<int64_t> indices(std::min(batch_size, inner.size() - index * batch_size));
-    std::iota(indices.begin(), indices.end(), index * batch_size);
+    std::ranges::iota(indices, index * batch_size);
     return collate ? collate(get_samples(inner, indices)) : inner.get_batch(indices);
   }
   bool is_thread_safe() const override {

@@ -1,6 +1,8 @@
 // A variational autoencoder (Kingma and Welling, 2014). It learns to squeeze pictures into short
 // codes that look like Gaussian noise, and to draw them again. Fresh noise then draws new pictures.
 
+#include <print>
+
 #include "mnist_data.hpp"
 #include "program.hpp"
 
@@ -101,6 +103,6 @@ int main(int argc, char** argv) {
     Autoencoder model(sizes.height, sizes.width);
     train(model, set, epochs);
     data::write_png(sample_sheet(model, 10), out / "samples.png");
-    std::printf("wrote %s\n", (out / "samples.png").c_str());
+    std::println("wrote {}", (out / "samples.png").string());
   });
 }

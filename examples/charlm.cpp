@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <iostream>
+#include <print>
 
 #include "language_models.hpp"
 #include "program.hpp"
@@ -130,6 +131,6 @@ int main(int argc, char** argv) {
     model->eval();
     const NoGrad no_grad;
     std::cout << write(*model, text, flags) << "\n\n";
-    std::printf("validation loss: %.4f\n", mean_loss(*model, slice(text.tokens, 0, held_out)));
+    std::println("validation loss: {:.4f}", mean_loss(*model, slice(text.tokens, 0, held_out)));
   });
 }

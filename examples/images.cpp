@@ -4,6 +4,7 @@
 //   ./run images --predict new_pet.jpg
 
 #include <algorithm>
+#include <print>
 
 #include "program.hpp"
 #include "residual_models.hpp"
@@ -67,8 +68,7 @@ void train(const Flags& flags) {
   if (classes.size() < 2 || parts[1].size() == 0) {
     throw Error("it takes at least 2 classes and 5 pictures to train on");
   }
-  std::printf("training on %s pictures in %zu classes\n", std::to_string(parts[0].size()).c_str(),
-              classes.size());
+  std::println("training on {} pictures in {} classes", parts[0].size(), classes.size());
   const data::Transform vary =
       data::compose({data::random_crop(flags.size, {.padding = flags.size / 12}),
                      data::random_horizontal_flip(flags.flip ? 0.5 : 0)});
@@ -90,8 +90,8 @@ void train(const Flags& flags) {
        .settings = {{"--size", std::to_string(flags.size)}, {"--flip", flags.flip ? "on" : "off"}},
        .title = "Pictures in " + flags.data});
   trainer.fit(training, validation);
-  std::printf("saved %s\n", RunPaths{flags.out}.model.c_str());
-  std::printf("validation accuracy: %.4f\n", trainer.evaluate(validation)["accuracy"]);
+  std::println("saved {}", RunPaths{flags.out}.model.string());
+  std::println("validation accuracy: {:.4f}", trainer.evaluate(validation)["accuracy"]);
 }
 
 // 4. Predicting. The buffers rebuild the model, and a new picture is read as the others were.
@@ -106,7 +106,7 @@ void predict(const Flags& flags) {
   for (const std::string& file : flags.predict) {
     const Tensor picture = data::read_image(file, {.channels = 3, .size = size});
     const Tensor logits = model(unsqueeze(picture, 0))[0];
-    std::printf("%s: %s\n", file.c_str(), example::likeliest(logits, classes).c_str());
+    std::println("{}: {}", file, example::likeliest(logits, classes));
   }
 }
 

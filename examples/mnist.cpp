@@ -2,13 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <cmath>
-#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <print>
 #include <spool/io/onnx.hpp>
 #include <spool/spool.hpp>
-#include <sstream>
 
 #include "mnist_data.hpp"
 #include "mnist_models.hpp"
@@ -73,12 +72,10 @@ void measure_pixels(Classifier& model, const data::TensorDataset& set) {
 
 // 3. What decides the result. The checkpoint records it, so --resume can refuse other flags.
 RunSettings settings_of(const Flags& flags) {
-  std::ostringstream lr;
-  lr << flags.lr;
   return {{"--model", flags.model},
           {"--epochs", std::to_string(flags.epochs)},
           {"--batch-size", std::to_string(flags.batch_size)},
-          {"--lr", lr.str()},
+          {"--lr", std::format("{:g}", flags.lr)},
           {"--seed", std::to_string(flags.seed)},
           {"--bf16", flags.bf16 ? "on" : "off"}};
 }
@@ -109,8 +106,7 @@ fs::path train_and_save(const Flags& flags, const data::TensorDataset& test_set)
                    .class_names = mnist::class_names(flags.data)});
 
   if (distributed::rank() == 0) {
-    std::printf("training %s on %s %s\n", flags.model.c_str(), std::to_string(set.size()).c_str(),
-                describe(sizes).c_str());
+    std::println("training {} on {} {}", flags.model, set.size(), describe(sizes));
   }
   trainer.fit(batches, test_batches);
   const RunPaths files{flags.out};
@@ -172,16 +168,16 @@ int main(int argc, char** argv) try {
   const data::TensorDataset test_set = data::read_mnist(flags.data, data::Split::Test);
   const fs::path file = flags.predict ? fs::path(*flags.predict) : train_and_save(flags, test_set);
   if (distributed::rank() != 0) return 0;
-  if (!flags.predict) std::printf("saved %s\n", file.c_str());
+  if (!flags.predict) std::println("saved {}", file.string());
   Classifier model = load(file);
   require_fit(model.sizes, test_set);
-  std::printf("test accuracy: %.4f\n", mnist::accuracy(model, test_set));
+  std::println("test accuracy: {:.4f}", mnist::accuracy(model, test_set));
   return 0;
 } catch (const Interrupted& pause) {
   if (distributed::rank() == 0)
-    std::fprintf(stderr, "mnist: %s. Add --resume to go on.\n", pause.what());
+    std::println(stderr, "mnist: {}. Add --resume to go on.", pause.what());
   return 130;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "mnist: %s\n", error.what());
+  std::println(stderr, "mnist: {}", error.what());
   return 1;
 }

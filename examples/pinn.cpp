@@ -5,6 +5,7 @@
 // and learns the motion u(t) for t in [0, 1] by making the left side small.
 
 #include <cmath>
+#include <print>
 
 #include "program.hpp"
 
@@ -52,7 +53,7 @@ void train(Motion& motion, int steps) {
     loss.backward();
     adam.step();
     schedule.step();
-    if (step % 500 == 0) std::printf("step %5d  loss %.2e\n", step, loss.item<double>());
+    if (step % 500 == 0) std::println("step {:5}  loss {:.2e}", step, loss);
   }
 }
 
@@ -63,12 +64,11 @@ void compare(Motion& motion) {
   const Tensor t = unsqueeze(linspace(0, 1, 1001), 1);
   const Tensor exact = exp(-kDamping * t) * (cos(w * t) + kDamping / w * sin(w * t));
   const Tensor learned = motion(t);
-  std::printf("   t   learned     exact\n");
+  std::println("   t   learned     exact");
   for (int64_t i = 0; i < t.size(0); i += 100) {
-    std::printf("%4.1f %9.5f %9.5f\n", t[i].item<double>(), learned[i].item<double>(),
-                exact[i].item<double>());
+    std::println("{:4.1f} {:9.5f} {:9.5f}", t[i], learned[i], exact[i]);
   }
-  std::printf("largest error: %.2e\n", max(abs(learned - exact)).item<double>());
+  std::println("largest error: {:.2e}", max(abs(learned - exact)));
 }
 
 }  // namespace

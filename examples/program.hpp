@@ -3,8 +3,8 @@
 // The command line that the examples share.
 
 #include <CLI/CLI.hpp>
-#include <cstdio>
 #include <functional>
+#include <print>
 #include <spool/spool.hpp>
 #include <string>
 
@@ -34,7 +34,7 @@ class Program : public CLI::App {
     lesson();
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", get_name().c_str(), error.what());
+    std::println(stderr, "{}: {}", get_name(), error.what());
     return 1;
   }
 

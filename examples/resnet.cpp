@@ -1,6 +1,8 @@
 // Trains ResNet-20 (He et al., 2016) on Fashion-MNIST, with the usual aids against overfitting.
 // residual_models.hpp has the model.
 
+#include <print>
+
 #include "mnist_data.hpp"
 #include "program.hpp"
 #include "residual_models.hpp"
@@ -59,6 +61,6 @@ int main(int argc, char** argv) {
     nn::Sequential model{[](const Tensor& pixels) { return pixels / 255; },
                          vision::resnet20(1, sizes.classes)};
     train(model, train_set, epochs, program.quick ? 32 : 128);
-    std::printf("test accuracy: %.4f\n", mnist::accuracy(model, test_set));
+    std::println("test accuracy: {:.4f}", mnist::accuracy(model, test_set));
   });
 }

@@ -1,6 +1,7 @@
 // Teaches an LSTM to predict the next point of sine waves, and lets it continue new ones alone.
 
 #include <numbers>
+#include <print>
 
 #include "program.hpp"
 
@@ -83,6 +84,6 @@ int main(int argc, char** argv) {
     const Tensor truth = slice(test, 0, kSeen);
     const Tensor predicted = forecast(model, slice(test, 0, 0, kSeen));
     plot(truth, predicted);
-    std::printf("forecast error: %.4f\n", l1_loss(predicted, truth).item<double>());
+    std::println("forecast error: {:.4f}", l1_loss(predicted, truth));
   });
 }

@@ -4,6 +4,7 @@
 //   ./run tabular --predict new_houses.csv
 
 #include <algorithm>
+#include <print>
 
 #include "program.hpp"
 #include "saved_model.hpp"
@@ -78,11 +79,11 @@ void train(const Flags& flags) {
   trainer.fit(training, validation);
 
   const Evaluation result = trainer.evaluate(validation);
-  std::printf("saved %s\n", RunPaths{flags.out}.model.c_str());
+  std::println("saved {}", RunPaths{flags.out}.model.string());
   if (has_classes) {
-    std::printf("validation accuracy: %.4f\n", result["accuracy"]);
+    std::println("validation accuracy: {:.4f}", result["accuracy"]);
   } else {
-    std::printf("validation mean error: %.5g\n", result["mae"]);
+    std::println("validation mean error: {:.5g}", result["mae"]);
   }
 }
 
@@ -100,11 +101,11 @@ void predict(const Flags& flags) {
   int64_t row = 0;
   for (const data::Batch& batch : data::DataLoader(table, {.batch_size = 256})) {
     for (const Tensor& output : unstack(model(batch.input))) {
-      std::printf("line %s: ", std::to_string(table.line(row++)).c_str());
+      std::print("line {}: ", table.line(row++));
       if (model.target.is_text()) {
         std::puts(example::likeliest(output, model.target.categories).c_str());
       } else {
-        std::printf("%.7g\n", output.item<double>());
+        std::println("{:.7g}", output);
       }
     }
   }

@@ -1,5 +1,7 @@
 // The smallest whole program: a network with one hidden layer learns exclusive or.
 
+#include <print>
+
 #include "program.hpp"
 
 using namespace spool;
@@ -21,15 +23,14 @@ void learn_xor(int steps) {
     const Tensor loss = binary_cross_entropy_with_logits(model(inputs), answers);
     loss.backward();
     adam.step();
-    if (step % 100 == 0) std::printf("step %4d  loss %.5f\n", step, loss.item<double>());
+    if (step % 100 == 0) std::println("step {:4}  loss {:.5f}", step, loss);
   }
 
   // 4. The model gives logits, which sigmoid() turns into probabilities.
   const NoGrad no_grad;
   const Tensor guesses = sigmoid(model(inputs));
   for (int row = 0; row < 4; ++row) {
-    std::printf("%d xor %d = %.2f\n", inputs.at<int>(row, 0), inputs.at<int>(row, 1),
-                guesses.at<double>(row, 0));
+    std::println("{:g} xor {:g} = {:.2f}", inputs[row, 0], inputs[row, 1], guesses[row, 0]);
   }
 }
 

@@ -45,7 +45,7 @@ template <class To, class From>
 HWY_INLINE int64_t convert_halves([[maybe_unused]] To* out, [[maybe_unused]] const From* in,
                                   [[maybe_unused]] int64_t count) {
   int64_t i = 0;
-#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+#if HWY_TARGET != HWY_SCALAR
   using Half = hwy::float16_t;
   [[maybe_unused]] const hn::Rebind<Half, Tag<float>> halves;
   if constexpr (std::is_same_v<To, float> && std::is_same_v<From, Float16>) {

@@ -92,9 +92,7 @@ class ModuleDict : public detail::Container {
   /// The module under `key`. Throws if there is none.
   M& operator[](std::string_view key) const { return static_cast<M&>(find(key)); }
   /// Whether a module has this key.
-  bool contains(std::string_view key) const {
-    return std::find(keys().begin(), keys().end(), key) != keys().end();
-  }
+  bool contains(std::string_view key) const { return std::ranges::contains(keys(), key); }
   /// The keys, in order of insertion.
   const std::vector<std::string>& keys() const { return names(); }
 

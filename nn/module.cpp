@@ -72,10 +72,10 @@ void Module::take(Module& other) {
 }
 
 void Module::check_name(const std::string& name) const {
-  check(!name.empty() && name.find('.') == std::string::npos,
+  check(!name.empty() && !name.contains('.'),
         "{}: cannot register \"{}\"; a name is not empty and has no dot", type_name(), name);
-  check(std::ranges::count(entries_, name, &Entry::name) == 0 &&
-            std::ranges::count(children_, name, &Child::name) == 0,
+  check(!std::ranges::contains(entries_, name, &Entry::name) &&
+            !std::ranges::contains(children_, name, &Child::name),
         "{}: the name \"{}\" is already taken", type_name(), name);
 }
 

@@ -10,13 +10,11 @@ namespace {
 using Labels = std::string;
 constexpr std::string_view kEllipsisLabels = "76543210";
 
-bool has(std::string_view labels, char label) { return labels.find(label) != Labels::npos; }
-
 // Those of `labels` that are in `others`, or with `wanted` false those that are not.
 Labels filter(std::string_view labels, std::string_view others, bool wanted = true) {
   Labels kept;
   for (const char label : labels) {
-    if (has(others, label) == wanted) kept += label;
+    if (others.contains(label) == wanted) kept += label;
   }
   return kept;
 }
@@ -175,7 +173,7 @@ class Einsum {
   void set_output(const std::string& subscripts) {
     output_ = expand(subscripts, hidden_);
     for (const char label : output_) {
-      require(has(seen_, label), "has '{}' in its output but in no operand", label);
+      require(seen_.contains(label), "has '{}' in its output but in no operand", label);
       require(std::ranges::count(output_, label) == 1, "repeats '{}' in its output", label);
     }
     require(output_.size() <= kMaxRank, "gives {} axes, and the limit is {}", output_.size(),

@@ -72,10 +72,14 @@ class Printer {
 
 }  // namespace
 
+std::string detail::printed(const Tensor& x) {
+  if (!x.defined()) return "undefined";
+  if (x.numel() == 0) return "[]";
+  return x.dim() == 0 ? scalar_text(x) : Printer(x.array()).block(0);
+}
+
 std::ostream& operator<<(std::ostream& stream, const Tensor& x) {
-  if (!x.defined()) return stream << "undefined";
-  if (x.numel() == 0) return stream << "[]";
-  return stream << (x.dim() == 0 ? scalar_text(x) : Printer(x.array()).block(0));
+  return stream << detail::printed(x);
 }
 
 }  // namespace spool

@@ -147,10 +147,6 @@ Indexed Tensor::operator[](const Subscripts& subscripts) const {
   return Selection("operator[]", *this, subscripts.items).result();
 }
 
-Indexed Indexed::operator[](const Subscripts& subscripts) const& {
-  return Tensor::operator[](subscripts);
-}
-
 Indexed Indexed::operator[](const Subscripts& subscripts) && {
   Indexed part = Tensor::operator[](subscripts);
   if (origin_ != nullptr) part.origin_ = std::make_shared<Origin>();

@@ -1,6 +1,6 @@
 #pragma once
 
-// NumPy's indexing. Python's `x[1:, ..., None, rows]` is `x[{Slice(1), Ellipsis, NewAxis, rows}]`.
+// NumPy's indexing. Python's `x[1:, ..., None, rows]` is `x[Slice(1), Ellipsis, NewAxis, rows]`.
 
 #include <concepts>
 #include <initializer_list>
@@ -93,8 +93,7 @@ class Indexed : public Tensor {  // NOLINTBEGIN(bugprone-derived-method-shadowin
   /// throws.
   Indexed operator[](const Subscripts& subscripts) &&;
   Indexed operator[](int64_t index) &&;
-  Indexed operator[](const Subscripts& subscripts) const&;
-  Tensor operator[](int64_t index) const& { return Tensor::operator[](index); }
+  using Tensor::operator[];
 
  private:
   std::shared_ptr<const Origin> origin_;  // Null for a view.

@@ -25,7 +25,7 @@ void put(std::string_view op, const Indexed::Origin& origin, const Shape& shape,
          const Tensor& source) {
   const Tensor& view = origin.view;
   check(view.defined(),
-        "{}: x[a][b] is part of a copy when a holds a tensor; assign to x[{{a, b}}] instead", op);
+        "{}: x[a][b] is part of a copy when a holds a tensor; assign to x[a, b] instead", op);
   const bool recorded = check_write(op, view, source);
   const GradMode mode(recorded);
   const Tensor target = origin.merged();

@@ -16,6 +16,7 @@ spool_enable_warnings(spool_tests)
 target_link_libraries(spool_tests PRIVATE spool::spool doctest::doctest fmt::fmt ZLIB::ZLIB Eigen3::Eigen)
 target_link_libraries(spool_tests PRIVATE JPEG::JPEG)
 target_include_directories(spool_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+spool_precompile(spool_tests <spool/spool.hpp> <fstream> <random> <ranges>)
 # Optimising tests harder takes longer than it saves.
 target_compile_options(spool_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(spool_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)

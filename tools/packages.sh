@@ -2,7 +2,7 @@
 # Installing Debian and Ubuntu packages, for the scripts that source this file.
 
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build libeigen3-dev libhwy-dev libfmt-dev libspdlog-dev
+build_packages=(ninja-build libeigen3-dev libhwy-dev libfmt-dev libspdlog-dev
   libcereal-dev zlib1g-dev libcli11-dev libpng-dev libjpeg-dev libexif-dev libcsv-dev
   libutf8proc-dev nlohmann-json3-dev libzip-dev libprotozero-dev libisal-dev doctest-dev)
 # shellcheck disable=SC2034

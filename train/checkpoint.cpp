@@ -42,8 +42,8 @@ Checkpoint::Checkpoint(RunSettings settings) : settings_(std::move(settings)) {
 }
 
 Checkpoint& Checkpoint::add(const std::string& name, Part part) {
-  check(!name.empty() && name.find('.') == std::string::npos,
-        "Checkpoint: the name '{}' is empty or has a dot", name);
+  check(!name.empty() && !name.contains('.'), "Checkpoint: the name '{}' is empty or has a dot",
+        name);
   check(name != kSettings && parts_.emplace(name, std::move(part)).second,
         "Checkpoint: the name '{}' is taken", name);
   std::string names;

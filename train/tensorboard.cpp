@@ -99,7 +99,7 @@ SummaryWriter::SummaryWriter(const fs::path& folder, const SummaryWriterOptions&
     std::vector<fs::path> earlier(fs::directory_iterator{folder}, {});
     std::erase_if(earlier, [](const fs::path& file) {
       const std::string name = file.filename().string();
-      return !name.starts_with("events.out.tfevents.") || name.find(".spool.") == std::string::npos;
+      return !name.starts_with("events.out.tfevents.") || !name.contains(".spool.");
     });
     if (options.purge_step) {
       for (const fs::path& file : earlier) purge(file, *options.purge_step);

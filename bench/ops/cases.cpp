@@ -149,7 +149,7 @@ std::vector<Case> index_cases() {
        "a.scatter_add(1, b, c)"},
       {"index_add", "normal:MN belowM:M normal:MN", SPOOL(index_add(a, 0, b, c)),
        "a.index_add(0, b, c)"},
-      {"subscript/pairs", "normal:MN belowM:MF belowN:MF", SPOOL(a[{b, c}]), "a[b, c]"},
+      {"subscript/pairs", "normal:MN belowM:MF belowN:MF", SPOOL(a[b, c]), "a[b, c]"},
       {"subscript/mask", "normal:MN mask:MN", SPOOL(a[b]), "a[b]"},
       {"where", "normal:MN normal:MN mask:MN", SPOOL(where(c, a, b)), "torch.where(c, a, b)"},
       {"masked_fill", "normal:MN mask:MN", SPOOL(masked_fill(a, b, 0)), "a.masked_fill(b, 0)"},

@@ -83,7 +83,7 @@ def build_with_libtorch(source: Path, program: Path, prefix: Path) -> None:
     if program.exists() and program.stat().st_mtime > source.stat().st_mtime:
         return
     print(f"Building {source.name} with LibTorch", file=sys.stderr)
-    subprocess.run([os.environ.get("CXX", "c++"), "-std=c++20", "-O2", "-DWITH_LIBTORCH", source,
+    subprocess.run([os.environ.get("CXX", "c++"), "-std=c++23", "-O2", "-DWITH_LIBTORCH", source,
                     f"-I{prefix}/include", f"-I{prefix}/include/torch/csrc/api/include",
                     f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-ltorch_cpu", "-lc10",
                     "-o", program], check=True)

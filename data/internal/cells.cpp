@@ -43,7 +43,7 @@ std::optional<double> parse_digits(std::string_view text, char decimal) {
   const std::size_t lead = std::ranges::find_if_not(text, is_digit) - text.begin();
   const char mark =
       lead >= 1 && lead <= 3 && lead < text.size() && text[0] != '0' ? text[lead] : '0';
-  if (mark != decimal && std::string_view(".,' ").find(mark) != std::string_view::npos) {
+  if (mark != decimal && std::string_view(".,' ").contains(mark)) {
     digits = text.substr(0, lead);
     text.remove_prefix(lead);
     while (text.size() >= 4 && text[0] == mark &&
@@ -53,7 +53,7 @@ std::optional<double> parse_digits(std::string_view text, char decimal) {
     }
     if (!text.empty() && text[0] != decimal) return {};
   }
-  if (decimal != '.' && text.find('.') != std::string_view::npos) return {};
+  if (decimal != '.' && text.contains('.')) return {};
   digits += text;
   std::ranges::replace(digits, decimal, '.');
   return parse_plain(digits);
@@ -90,7 +90,7 @@ std::string single_spaced(std::string text) {
 }
 
 bool is_one_of(std::string_view cell, std::initializer_list<std::string_view> words) {
-  return cell.size() <= 16 && std::ranges::count(words, name_key(cell)) > 0;
+  return cell.size() <= 16 && std::ranges::contains(words, name_key(cell));
 }
 
 }  // namespace
@@ -100,9 +100,7 @@ std::optional<Quantity> parse_quantity(std::string_view cell, char decimal) {
     if (const auto value = parse_plain(cell)) return Quantity{*value, ""};
   }
   // The plain form of 10² would be 102.
-  const auto is_raised = [&](std::string_view sign) {
-    return cell.find(sign) != std::string_view::npos;
-  };
+  const auto is_raised = [&](std::string_view sign) { return cell.contains(sign); };
   if (cell.size() > kLongestNumber ||
       std::ranges::any_of(std::array{"¹", "²", "³", "\xE2\x81", "\xE2\x82\x80", "\xE2\x91"},
                           is_raised)) {

@@ -39,7 +39,8 @@ std::string label_of(const Row& row) {
   std::string key = name_key(*label);
   if (key.ends_with(':')) key.pop_back();
   const auto is_figure = [](const std::string& cell) { return cell.empty() || is_number(cell); };
-  const bool is_known = std::ranges::count(kTotals, key) + std::ranges::count(kAverages, key) > 0;
+  const bool is_known =
+      std::ranges::contains(kTotals, key) || std::ranges::contains(kAverages, key);
   return is_known && std::all_of(label + 1, row.cells.end(), is_figure) ? key : "";
 }
 
@@ -92,7 +93,7 @@ const Row& header_among(const std::vector<Row>& rows, const std::vector<std::str
 
 void Summaries::add(const Row& row) {
   const std::string label = label_of(row);
-  if (labels_.empty() && std::ranges::count(kTotals, label) == 0) return;
+  if (labels_.empty() && !std::ranges::contains(kTotals, label)) return;
   if (!label.empty()) {
     is_data_ = is_data_ || !labels_.insert(label).second;
     if (!is_data_) places_.push_back(row.place);
@@ -124,8 +125,7 @@ void DecimalVote::require_certain() const {
 
 char DecimalVote::result(char delimiter) const {
   // Programs that write a decimal comma put semicolons between cells.
-  const bool is_usual =
-      delimiter == ',' || (delimiter != ';' && doubtful_.find(',') == std::string::npos);
+  const bool is_usual = delimiter == ',' || (delimiter != ';' && !doubtful_.contains(','));
   if (!is_usual) require_certain();
   return for_point_ < 0 ? ',' : '.';
 }

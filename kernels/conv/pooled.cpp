@@ -144,7 +144,7 @@ bool pays_off(const ConvGeometry& g, const PoolWindows& pool, DType dtype) {
   if (g.groups > 1 || g.dilation.back() > 1 || winograd::pays_off(g)) return false;
   for (const PoolAxis& axis : pool) {
     // A window that holds only padding has no position.
-    if (std::ranges::count(axis.windows, 0, &PoolAxis::Window::count) > 0) return false;
+    if (std::ranges::contains(axis.windows, 0, &PoolAxis::Window::count)) return false;
   }
   const int64_t lanes = lanes_of(dtype);
   const int64_t taps = spatial(g.weight).product();

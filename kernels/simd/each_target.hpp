@@ -4,7 +4,10 @@
 
 #ifndef HWY_DISABLED_TARGETS
 #ifdef __x86_64__
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SCALAR))
+// The baseline is scalar. Emulated vectors would add a megabyte to every program, and a third to
+// the kernels' build, for CPUs that few train on.
+#define HWY_BROKEN_EMU128 1
 #else
 // Register tiles are arrays of vectors, which SVE's sizeless ones cannot form.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)

@@ -75,11 +75,10 @@ HWY_INLINE V rounded_product(V x, double factor) {
 template <class V>
 HWY_INLINE V ldexp(V x, V n) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  // The masked forms, because GCC 12 warns about the undefined operand inside the plain ones.
   if constexpr (kSingle<V>) {
-    return V{_mm512_maskz_scalef_ps(0xffff, x.raw, n.raw)};
+    return V{_mm512_scalef_ps(x.raw, n.raw)};
   } else {
-    return V{_mm512_maskz_scalef_pd(0xff, x.raw, n.raw)};
+    return V{_mm512_scalef_pd(x.raw, n.raw)};
   }
 #else
   const hn::DFromV<V> tag;

@@ -49,16 +49,7 @@ HWY_INLINE Vec<float> in_double(Floats... x) {
   const hn::Half<Tag<float>> half;
   const auto low = F::wide(hn::PromoteTo(wide, hn::LowerHalf(half, x))...);
   const auto high = F::wide(hn::PromoteTo(wide, hn::UpperHalf(half, x))...);
-  const auto narrowed = [half](Vec<double> y) {
-    if constexpr (HWY_TARGET != HWY_EMU128) return hn::DemoteTo(half, y);
-    // The emulation's conversion would turn infinity into the largest float.
-    double lanes[kLanes<double>];
-    float rounded[kLanes<double>];
-    store(y, lanes);
-    std::copy_n(lanes, kLanes<double>, rounded);
-    return hn::LoadU(half, rounded);
-  };
-  return hn::Combine(Tag<float>(), narrowed(high), narrowed(low));
+  return hn::Combine(Tag<float>(), hn::DemoteTo(half, high), hn::DemoteTo(half, low));
 #endif
 }
 

@@ -53,7 +53,7 @@ Named<Tensor> Tree::tensors(const Module& module, std::initializer_list<Kind> ki
   Named<Tensor> found;
   for (const auto& [path, owner] : module.named_modules()) {
     for (const Module::Entry& entry : owner->entries_) {
-      if (entry.tensor.defined() && std::ranges::count(kinds, entry.kind) > 0) {
+      if (entry.tensor.defined() && std::ranges::contains(kinds, entry.kind)) {
         found.emplace_back(path_to(path, entry.name), entry.tensor);
       }
     }

@@ -127,8 +127,7 @@ Texts complex_texts(const std::vector<Complex64>& values) {
 
 // In quotes and with escapes, as Python writes it.
 std::string as_literal(const std::string& text) {
-  const auto has = [&](char c) { return text.find(c) != std::string::npos; };
-  const char quote = has('\'') && !has('"') ? '"' : '\'';
+  const char quote = text.contains('\'') && !text.contains('"') ? '"' : '\'';
   std::string result(1, quote);
   for (const char c : text) {
     const auto byte = static_cast<uint8_t>(c);

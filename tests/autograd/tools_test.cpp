@@ -45,7 +45,7 @@ TEST_CASE("the profiler counts and times each op in each direction") {
   std::ostringstream table;
   table << profiler;
   CHECK(std::ranges::count(table.str(), '\n') == 4);
-  CHECK(table.str().find("\nargmax ") != std::string::npos);
+  CHECK(table.str().contains("\nargmax "));
 }
 
 TEST_CASE("dot shows each node once, with names, settings and shapes") {

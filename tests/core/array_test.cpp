@@ -75,7 +75,7 @@ TEST_CASE("what an array says of its layout agrees with its addresses") {
     std::vector<const float*> sorted = at;
     std::ranges::sort(sorted);
     std::vector<const float*> run(at.size());
-    std::iota(run.begin(), run.end(), view.data<const float>());
+    std::ranges::iota(run, view.data<const float>());
     CHECK(view.is_contiguous() == (at == run));
     CHECK(view.is_dense() == (sorted == run));
     CHECK(view.is_broadcast() == (std::ranges::adjacent_find(sorted) != sorted.end()));

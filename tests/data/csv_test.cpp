@@ -76,7 +76,7 @@ TEST_CASE("a table reads the same however it was saved") {
     check_same(table_of(text, {.target = "label", .format = {.max_cached_bytes = 0}}), clean);
   }
   std::string latin = kClean;
-  while (latin.find("ö") != std::string::npos) latin.replace(latin.find("ö"), 2, 1, '\xF6');
+  while (latin.contains("ö")) latin.replace(latin.find("ö"), 2, 1, '\xF6');
   check_same(table_of(latin, {.target = "label", .format = {.encoding = "windows-1252"}}), clean);
   check_refused(latin, {"line 2", "UTF-8", "windows-1252"});
   std::string wide = "\xFF\xFE";

@@ -17,7 +17,7 @@ TEST_CASE("charlm learns a text with either model, and writes whole characters")
   for (const std::string model : {"gpt", "lstm"}) {
     const std::string output =
         place.run("verse.txt --lr 0.01 --sample 20 --temperature 0.1 --model " + model);
-    CHECK_MESSAGE(output.find(verse + verse + "\n\nvalidation") != std::string::npos, output);
+    CHECK_MESSAGE(output.contains(verse + verse + "\n\nvalidation"), output);
     // The last character alone would leave a loss of 0.55.
     CHECK(number_after("validation loss:", output) < 0.2);
   }

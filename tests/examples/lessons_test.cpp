@@ -38,5 +38,5 @@ TEST_CASE("resnet learns") {
 }
 
 TEST_CASE("custom_op checks its gradients and trains") {
-  CHECK(Workplace("custom_op").run("").find("agree with finite differences") != std::string::npos);
+  CHECK(Workplace("custom_op").run("").contains("agree with finite differences"));
 }

@@ -49,7 +49,7 @@ class Process {
     fs::directory_iterator open("/proc/" + std::to_string(id_) + "/fd", gone);
     for (; open != fs::directory_iterator(); open.increment(gone)) {
       const std::string file = fs::read_symlink(*open, gone);
-      if (file.find("/checkpoints/#") != std::string::npos || file.ends_with(".tmp")) return true;
+      if (file.contains("/checkpoints/#") || file.ends_with(".tmp")) return true;
     }
     return false;
   }
@@ -111,7 +111,7 @@ TEST_CASE("Ctrl-C saves a checkpoint, and says how to go on") {
   REQUIRE(process.freeze_when([&] { return saved_step(place.folder.path()) >= 0; }));
   CHECK(WEXITSTATUS(process.end_with(SIGINT)) == 130);
   const std::string output = read_file(place.folder / "log");
-  CHECK(output.find("--resume") != std::string::npos);
+  CHECK(output.contains("--resume"));
   CHECK(number_after("after step", output) == saved_step(place.folder.path()));
   CHECK(!fs::exists(place.folder / "model.spool"));
 }
@@ -129,7 +129,7 @@ TEST_CASE("--resume refuses other flags and other data, and a new run keeps the 
   write_file(place.folder / "train-labels-idx1-ubyte", labels);
   place.check_refused("--resume --model mlp --epochs 1", "the training data was");
 
-  CHECK(place.run("--model mlp --epochs 1").find("earlier-runs/1") != std::string::npos);
+  CHECK(place.run("--model mlp --epochs 1").contains("earlier-runs/1"));
   CHECK((read_file(place.folder / "earlier-runs/1/model.spool") == model));
   CHECK(saved_step(place.folder / "earlier-runs/1") == 5);
 }

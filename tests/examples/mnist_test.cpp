@@ -9,7 +9,7 @@ TEST_CASE("each model learns, and predicts the same from its file alone") {
   for (const std::string model : {"cnn", "lenet", "mlp"}) {
     const ImageWorkplace place("mnist");
     const std::string output = place.run("--batch-size 16 --out 'new/a b' --model " + model);
-    CHECK(output.find("epoch 4/4 100%  loss") != std::string::npos);
+    CHECK(output.contains("epoch 4/4 100%  loss"));
     CHECK(last_line(output) == "test accuracy: 1.0000\n");
 
     std::filesystem::remove(place.folder / "train-images-idx3-ubyte.gz");

@@ -21,7 +21,7 @@ std::string Workplace::run(const std::string& flags, bool succeeds) const {
 
 void Workplace::check_refused(const std::string& flags, const std::string& cause) const {
   const std::string output = run(flags, false);
-  CHECK_MESSAGE(output.find(cause) != std::string::npos, output);
+  CHECK_MESSAGE(output.contains(cause), output);
 }
 
 ImageWorkplace::ImageWorkplace(std::string example, int64_t height, int64_t width, int64_t classes)

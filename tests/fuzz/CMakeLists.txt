@@ -1,5 +1,5 @@
 # libFuzzer targets, built only on request. See README.md.
-find_program(SPOOL_FUZZ_COMPILER NAMES clang++-19 clang++)
+find_program(SPOOL_FUZZ_COMPILER clang++-22)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 
 # This gives the targets compile commands, which is what lint needs.
@@ -22,7 +22,7 @@ function(spool_fuzz_target name)
     endif()
     set(includes "$<TARGET_PROPERTY:spool,INCLUDE_DIRECTORIES>")
     add_custom_command(OUTPUT ${stem}.o DEPENDS "${PROJECT_SOURCE_DIR}/${source}" DEPFILE ${stem}.d
-      COMMAND "${SPOOL_FUZZ_COMPILER}" -std=c++20 -O1 -g1 ${sanitizers}
+      COMMAND "${SPOOL_FUZZ_COMPILER}" -std=c++23 -O1 -g1 ${sanitizers}
         "-I$<JOIN:${includes},;-I>" "-D$<JOIN:$<TARGET_PROPERTY:spool,COMPILE_DEFINITIONS>,;-D>"
         -MD -MF ${stem}.d -c "${PROJECT_SOURCE_DIR}/${source}" -o ${stem}.o
       COMMAND_EXPAND_LISTS VERBATIM)

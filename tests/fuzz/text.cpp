@@ -29,7 +29,7 @@ void read(const std::filesystem::path& file) {
 
   // The same bytes, as what a model has saved.
   const Tensor saved = tensor(std::vector<uint8_t>(text.begin(), text.end()));
-  if (text.find("table") != std::string::npos) {
+  if (text.contains("table")) {
     data::TableEncoding::from_tensor(saved).feature_names();
   } else {
     const auto vocabulary = data::Vocabulary::from_tensor(saved);

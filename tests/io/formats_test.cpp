@@ -86,9 +86,9 @@ TEST_CASE("a .npy file has the bytes that NumPy writes") {
   io::save(cube(), folder / "a.npy");
   CHECK(read_file(folder / "a.npy") == read_file(fixture("io/python/version1.npy")));
   io::save(ones({3}), folder / "a.npy");
-  CHECK(read_file(folder / "a.npy").find("'shape': (3,)") != std::string::npos);
+  CHECK(read_file(folder / "a.npy").contains("'shape': (3,)"));
   io::save(ones({}), folder / "a.npy");
-  CHECK(read_file(folder / "a.npy").find("'shape': ()") != std::string::npos);
+  CHECK(read_file(folder / "a.npy").contains("'shape': ()"));
 }
 
 TEST_CASE("a .npy header may be spelt as other writers spell it") {

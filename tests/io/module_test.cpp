@@ -119,7 +119,7 @@ TEST_CASE("damage to any byte leaves the model as it was, or does no harm") {
         CHECK(name != "a.spool");
         expected = saved.state_dict();
       } catch (const Error& error) {
-        CHECK(std::string_view(error.what()).find("partly") == std::string_view::npos);
+        CHECK(!std::string_view(error.what()).contains("partly"));
       }
       check_same(model.state_dict(), expected);
     }

@@ -99,7 +99,7 @@ TEST_CASE("a plain member with an optimizer of its own trains, but is not left o
   PlainMember net;
   const optim::SGD sgd(net.forgotten.parameters());
   learn(net);
-  CHECK(warnings_on_saving(net).find("PlainMember uses a Linear") != std::string::npos);
+  CHECK(warnings_on_saving(net).contains("PlainMember uses a Linear"));
   CHECK(warnings_on_saving(net.forgotten).empty());
 }
 
@@ -125,7 +125,7 @@ TEST_CASE("a frozen plain member is not left out silently") {
   PlainMember net;
   net.forgotten.set_requires_grad(false);
   learn(net);
-  CHECK(warnings_on_saving(net).find("PlainMember uses a Linear") != std::string::npos);
+  CHECK(warnings_on_saving(net).contains("PlainMember uses a Linear"));
 }
 
 TEST_CASE("lone layers need no owner") {

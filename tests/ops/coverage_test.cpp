@@ -22,11 +22,11 @@ Names functions_in(const std::string& header) {
   std::istringstream lines(header);
   bool in_detail = false;
   for (std::string line; std::getline(lines, line);) {
-    if (line.find("namespace detail") != std::string::npos) in_detail = line.ends_with('{');
+    if (line.contains("namespace detail")) in_detail = line.ends_with('{');
     const std::size_t end = line.substr(0, line.find("//")).find('(');
     if (in_detail || end == std::string::npos || std::isalpha(line[0]) == 0) continue;
     const std::string head = line.substr(0, end);
-    if (head.find("operator") != std::string::npos || head.find('=') != std::string::npos) continue;
+    if (head.contains("operator") || head.contains('=')) continue;
     names.insert(head.substr(head.rfind(' ') + 1));
   }
   return names;
@@ -92,7 +92,7 @@ TEST_CASE("every op is compared with PyTorch") {
   const Names random{"bernoulli",  "dropout", "multinomial", "rand",     "rand_like",
                      "randn_like", "randint", "randn",       "randperm", "truncated_normal"};
   Names exempt{"empty", "empty_like", "from_blob", "tensor"};  // They compute nothing.
-  exempt.insert(random.begin(), random.end());
+  exempt.insert_range(random);
   exempt.insert({"from_pixels", "non_max_suppression"});  // PyTorch has neither.
   exempt.insert(
       {"attention_weights", "gru", "lstm", "rnn_relu", "rnn_tanh"});  // Compared as layers.

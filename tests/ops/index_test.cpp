@@ -57,7 +57,7 @@ TEST_CASE("well-known values come out") {
   CHECK(sum(range({101, 100}), 1).shape() == Shape{101});
   CHECK(sum(range({101, 100}), 1).at<int>(0) == 4950);
   check_values(where(tensor({true, false}, {2, 1}), square, -square), {1, 2, -3, -4});
-  CHECK(total(scatter_nd(tensor({1, 0}, {1, 2}), ones({1, 256}), {2, 2, 256})[{1, 0}]) == 256);
+  CHECK(total(scatter_nd(tensor({1, 0}, {1, 2}), ones({1, 256}), {2, 2, 256})[1, 0]) == 256);
 }
 
 TEST_CASE("elements are read, borrowed and copied") {
@@ -81,13 +81,13 @@ TEST_CASE("elements are read, borrowed and copied") {
 TEST_CASE("index tensors put their axes where NumPy does") {
   const Tensor x = range({2, 3, 4, 5});
   const Tensor i = tensor({0, 1, 1, 0, 1, 1, 0});
-  CHECK(x[{Slice(), i, i}].shape() == Shape{2, 7, 5});
-  CHECK(x[{Slice(), i, Slice(), i}].shape() == Shape{7, 2, 4});
-  CHECK(x[{0, Slice(), i}].shape() == Shape{7, 3, 5});
-  CHECK(x[{Slice(), 0, i}].shape() == Shape{2, 7, 5});
-  CHECK(x[{Slice(), i, NewAxis, i}].shape() == Shape{7, 2, 1, 5});
-  CHECK(x[{Ellipsis, unsqueeze(i, 1), i}].shape() == Shape{2, 3, 7, 7});
-  CHECK(x[{Slice(), ones({3, 4}, DType::Bool)}].shape() == Shape{2, 12, 5});
+  CHECK(x[Slice(), i, i].shape() == Shape{2, 7, 5});
+  CHECK(x[Slice(), i, Slice(), i].shape() == Shape{7, 2, 4});
+  CHECK(x[0, Slice(), i].shape() == Shape{7, 3, 5});
+  CHECK(x[Slice(), 0, i].shape() == Shape{2, 7, 5});
+  CHECK(x[Slice(), i, NewAxis, i].shape() == Shape{7, 2, 1, 5});
+  CHECK(x[Ellipsis, unsqueeze(i, 1), i].shape() == Shape{2, 3, 7, 7});
+  CHECK(x[Slice(), ones({3, 4}, DType::Bool)].shape() == Shape{2, 12, 5});
   CHECK(x[full({}, false)].shape() == Shape{0, 2, 3, 4, 5});
   CHECK(x[full({}, 1)].shape() == Shape{3, 4, 5});
 }
@@ -97,10 +97,10 @@ TEST_CASE("assigning to an index expression writes to the tensor") {
   x[x > 3] = -1;
   check_values(x, {0, 1, 2, 3, -1, -1});
   x[x < 0] += tensor({10, 20});
-  x[{Slice(), tensor({0, 0})}] -= 1;
+  x[Slice(), tensor({0, 0})] -= 1;
   check_values(x, {-1, 1, 2, 2, 9, 19});
-  x[{tensor({1, 0}), tensor({-1, 1})}] *= 2;
-  x[{1, Slice({}, 2)}] /= 2;
+  x[tensor({1, 0}), tensor({-1, 1})] *= 2;
+  x[1, Slice({}, 2)] /= 2;
   check_values(x, {-1, 2, 2, 1, 4.5, 38});
   x[tensor({0, 1})] = x[tensor({1, 0})];
   x[Ellipsis][0][Slice(1)] = zeros({1, 1, 2});
@@ -121,7 +121,7 @@ TEST_CASE("a write that would be lost in a copy throws, and a named copy is a te
   const Tensor x = range({2, 2});
   const Tensor rows = tensor({1});
   check_error([&] { x[rows][0] = 9; }, {"operator=", "copy"});
-  check_error([&] { x[rows][{0, 1}] += 9; }, {"operator+=", "copy"});
+  check_error([&] { x[rows][0, 1] += 9; }, {"operator+=", "copy"});
   check_error([&] { x[rows] = ones({3}); }, {"[3]", "[1, 2]"});
   auto picked = x[rows];
   picked += 1;
@@ -199,7 +199,7 @@ TEST_CASE("the backward of a loop over rows works in one buffer") {
   WholeGradients seen;  // NOLINT(misc-const-correctness): ops write to it.
   y.backward(seed);
   CHECK(seen.storages.size() == 2);  // One for x's gradient and one for y's.
-  check_close(x.grad()[{Slice(), 0}], arange(49, -1, -1));
+  check_close(x.grad()[Slice(), 0], arange(49, -1, -1));
   CHECK(total(seed) == 150);
 }
 

@@ -73,7 +73,7 @@ TEST_CASE("image ops give the same values and gradients in both layouts") {
       [](const Tensor& x) { return pad(x, {3, 2, 9, 1}, PadMode::Reflect); },
       [&](const Tensor& x) { return cross_entropy(x, labels, {weights, 3, Reduction::None, 0.2}); },
       [&](const Tensor& x) { return nll_loss(x, labels, {weights, 3}); },
-      [&](const Tensor& x) -> Tensor { return x[{Slice(), labels, labels % 10}]; },
+      [&](const Tensor& x) -> Tensor { return x[Slice(), labels, labels % 10]; },
   };
   const Tensor planar = randn({2, 36, 10, 22}).set_requires_grad();
   const Tensor interleaved = channels_last(detach(planar)).set_requires_grad();

@@ -127,7 +127,7 @@ TEST_CASE("signals transform alike side by side and alone, along any axis") {
   for_each_simd_target([&] {
     for (const int64_t n : {24, 37, 80}) {
       const Tensor together = ifft(z, n);
-      CHECK(identical(together[{2, 5}], ifft(z[{2, 5}], n)));
+      CHECK(identical(together[2, 5], ifft(z[2, 5], n)));
       CHECK(identical(transpose(ifft(transpose(z, 1, 2), n, 1), 1, 2), together));
     }
   });

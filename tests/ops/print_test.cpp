@@ -53,3 +53,14 @@ TEST_CASE("tensors that NumPy lacks print too") {
   CHECK(text_of(Tensor()) == "undefined");
   CHECK(text_of(cast(tensor({0.1, 3.14159}), DType::BFloat16)) == "[0.1  3.14]");
 }
+
+TEST_CASE("std::format takes tensors, shapes and dtypes") {
+  const Tensor x = tensor({21.0F, 0.125F, 27.0F, 39.0F}, {2, 2});
+  CHECK(std::format("{}", x) == text_of(x));
+  CHECK(std::format("{} {}", x[Slice(), 0], Tensor()) == "[21. 27.] undefined");
+  CHECK(std::format("{:.2e}|{:{}.1f}", x[0, 1], x[1, 1], 6) == "1.25e-01|  39.0");
+  CHECK(std::format("{:.>5}|{:7}|{:.1f}", full({}, 0.1), sum(arange(3)), x[0, 0]) ==
+        "..0.1|3      |21.0");
+  CHECK(std::format("{} {:>8}", x.shape(), x.dtype()) == "[2, 2]  float32");
+  test::check_error([&] { return std::format("{:.2f}", x); }, {"item", "[2, 2]"});
+}

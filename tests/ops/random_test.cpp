@@ -77,7 +77,7 @@ TEST_CASE("integers and classes come as often as they should") {
   check_frequencies(multinomial(weights, kDraws, true), {0, 0.5, 0, 0.3, 0.2, 0});
   const Tensor pairs = multinomial(broadcast_to(tensor({5.0, 3.0, 2.0, 0.0}), {kDraws, 4}), 2);
   check_frequencies(
-      pairs[{Slice(), 0}] * 3 + pairs[{Slice(), 1}],
+      pairs[Slice(), 0] * 3 + pairs[Slice(), 1],
       {0, 0.5 * 3 / 5, 0.5 * 2 / 5, 0.3 * 5 / 7, 0, 0.3 * 2 / 7, 0.2 * 5 / 8, 0.2 * 3 / 8, 0});
 
   std::vector<int64_t> orders;

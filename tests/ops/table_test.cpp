@@ -200,8 +200,7 @@ TEST_CASE("an op either only moves and compares strings, or refuses them") {
       const DType dtype = row.run(inputs).dtype();
       CHECK((dtype == DType::String || dtype == DType::Bool));
     } catch (const Error& error) {
-      CHECK_MESSAGE(std::string_view(error.what()).find("string") != std::string_view::npos,
-                    error.what());
+      CHECK_MESSAGE(std::string_view(error.what()).contains("string"), error.what());
     }
   });
 }

@@ -34,7 +34,7 @@ if(PKG_CONFIG)
   set(ENV{PKG_CONFIG_PATH} "${prefix}/${LIB_DIR}/pkgconfig")
   run("${PKG_CONFIG}" --cflags --libs spool-distributed)
   separate_arguments(flags UNIX_COMMAND "${FLAGS} $ENV{LDFLAGS} ${output}")
-  run("${COMPILER}" -std=c++20 "${SOURCE_DIR}/tests/package/project/main.cpp" ${flags}
+  run("${COMPILER}" -std=c++23 "${SOURCE_DIR}/tests/package/project/main.cpp" ${flags}
     "-Wl,-rpath,${prefix}/${LIB_DIR}" -o plain)
   run(./plain)
 endif()

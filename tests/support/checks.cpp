@@ -50,7 +50,7 @@ void check_error(const std::function<void()>& action,
     message = error.what();
   }
   for (const std::string_view fragment : fragments) {
-    const bool found = message.find(fragment) != std::string::npos;
+    const bool found = message.contains(fragment);
     CHECK_MESSAGE(found, "\"", std::string(fragment), "\" is not in: ", message);
   }
 }

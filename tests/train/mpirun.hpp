@@ -25,7 +25,7 @@ struct Job {
     succeeded = std::system((command + " </dev/null >'" + log + "' 2>&1").c_str()) == 0;
     output = read_file(log);
   }
-  bool says(std::string_view text) const { return output.find(text) != std::string::npos; }
+  bool says(std::string_view text) const { return output.contains(text); }
 
   bool succeeded;
   std::string output;

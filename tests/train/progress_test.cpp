@@ -54,8 +54,8 @@ TEST_CASE("off a terminal, progress is plain lines with the loss weighted by sam
     ProgressBar stopped("stopped", 4);
     stopped.update(1, 3);
   });
-  CHECK(log.find("whole 100%  loss 2.0000") != std::string::npos);
+  CHECK(log.contains("whole 100%  loss 2.0000"));
   CHECK(log.find("whole 100%") == log.rfind("whole 100%"));
-  CHECK(log.find("stopped  25%  loss 3.0000") != std::string::npos);
+  CHECK(log.contains("stopped  25%  loss 3.0000"));
   CHECK(log.find_first_of("\r\x1b") == std::string::npos);
 }

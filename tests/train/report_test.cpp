@@ -53,7 +53,7 @@ TEST_CASE("a run's report has its curves, and describes the model that was kept"
     matrix[actual][predicted] = count;
   }
   check_close(matrix, evaluate(toy.model, toy.validation).metrics.confusion().to_tensor());
-  CHECK(page.find("default-src 'none'") != std::string::npos);
+  CHECK(page.contains("default-src 'none'"));
 }
 
 TEST_CASE("mistakes are shown as pictures if they are any, and else as numbers") {

@@ -210,7 +210,7 @@ TEST_CASE("a full disk is an error that keeps the last checkpoint") {
   }
   setrlimit(RLIMIT_FSIZE, &before);
   std::signal(SIGXFSZ, handler);
-  CHECK_MESSAGE(message.find("File too large") != std::string::npos, message);
+  CHECK_MESSAGE(message.contains("File too large"), message);
   CHECK(saved_step(folder.path()) == 4);
 }
 

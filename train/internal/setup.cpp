@@ -13,7 +13,7 @@ namespace {
 void add_options(Checkpoint& checkpoint, std::string_view owner, const StateDict& state,
                  std::string_view in_name = "") {
   for (const auto& [name, value] : state) {
-    if (name.find(in_name) == std::string::npos) continue;
+    if (!name.contains(in_name)) continue;
     checkpoint.set(format_message("the {}'s {}", owner, name),
                    fmt::to_string(fmt::join(value.to_vector<double>(), " ")));
   }

@@ -95,7 +95,7 @@ void add_rows(OpTable& table) {
   add_conv(table, "mostly padding, few inputs", {36, 3, 4, 5}, {152, 3, 3, 6}, {.padding = {1, 2}});
   add_conv(table, "pointwise", {2, 20, 3, 4}, {70, 20, 1, 1}, {});
   add_conv(table, "pointwise, strided", {2, 4, 5, 5}, {3, 4, 1, 1}, {.stride = 2});
-  add_conv(table, "Winograd, ragged tiles", {4, 15, 15, 19}, {17, 15, 3, 3},
+  add_conv(table, "Winograd, ragged tiles", {6, 15, 15, 19}, {17, 15, 3, 3},
            {.padding = 1, .activation = Activation::ReLU});
   add_conv(table, "Winograd, several tasks", {26, 16, 9, 10}, {16, 16, 3, 3}, {});
   add_conv(table, "Winograd, one image in stripes", {1, 16, 18, 290}, {12, 16, 3, 3}, {});

@@ -80,14 +80,14 @@ void add_gathers(OpTable& table) {
                for_each_index(in[0].shape, [&](I i) {
                  if (in[0][i] == 0) return;
                  ++found.shape[0];
-                 found.values.insert(found.values.end(), i.begin(), i.end());
+                 found.values.append_range(i);
                });
                return found;
              }});
   table.add({"operator[]",
              "a range and an index",
              {{4, 5}, integers(-5, 5, {6})},
-             [](In in) { return in[0][{Slice(1, {}, 2), NewAxis, in[1]}]; },
+             [](In in) { return in[0][Slice(1, {}, 2), NewAxis, in[1]]; },
              [](R in) {
                return generate({2, 1, 6}, [&](I i) {
                  return in[0][{1 + 2 * i[0], (whole(in[1][{i[2]}]) + 5) % 5}];
@@ -119,12 +119,12 @@ void add_gathers(OpTable& table) {
                   {"index 2", "[0, 2)"});
   table.add_error("gather_nd", [] { gather_nd(ones({2}), tensor({0, 0})); }, {"[2]"});
   table.add_error("nonzero", [] { nonzero(tensor({"a"})); }, {"string"});
-  table.add_error("operator[]", [] { ones({2})[{0, 0}]; }, {"too many", "[2]"});
-  table.add_error("operator[]", [] { ones({2})[{Ellipsis, Ellipsis}]; }, {"one ellipsis"});
+  table.add_error("operator[]", [] { ones({2})[0, 0]; }, {"too many", "[2]"});
+  table.add_error("operator[]", [] { ones({2})[Ellipsis, Ellipsis]; }, {"one ellipsis"});
   table.add_error("operator[]", [] { ones({2})[tensor({-3})]; }, {"index -3", "[-2, 2)"});
   table.add_error("operator[]", [] { ones({2})[ones({3}, DType::Bool)]; }, {"[3]", "[2]"});
   table.add_error("operator[]", [] { ones({2})[ones({2})]; }, {"float32"});
-  table.add_error("operator[]", [] { ones({3, 3})[{arange(2), arange(3)}]; }, {"[2]", "[3]"});
+  table.add_error("operator[]", [] { ones({3, 3})[arange(2), arange(3)]; }, {"[2]", "[3]"});
   table.add_error("strided_slice", [] { strided_slice(ones({2}), {0}, {1}, {0}); }, {"zero"});
   table.add_error("strided_slice", [] { strided_slice(ones({2}), {0}, {}); }, {"1, 0 and 0"});
 }

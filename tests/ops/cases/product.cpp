@@ -45,7 +45,7 @@ Ref sum_of_products(const Refs& in, const std::vector<std::string>& labels) {
   Shape sizes;
   for (std::size_t i = 0; i < in.size(); ++i) {
     for (int64_t axis = 0; axis < in[i].shape.size(); ++axis) {
-      if (letters.find(labels[i][axis]) == std::string::npos) {
+      if (!letters.contains(labels[i][axis])) {
         letters += labels[i][axis];
         sizes.push_back(1);
       }

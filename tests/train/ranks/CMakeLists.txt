@@ -4,6 +4,7 @@ add_executable(spool_ranks ${sources} ../../support/checks.cpp ../../support/fil
 spool_enable_warnings(spool_ranks)
 target_link_libraries(spool_ranks PRIVATE spool::distributed doctest::doctest fmt::fmt ZLIB::ZLIB)
 target_include_directories(spool_ranks PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+spool_precompile(spool_ranks <spool/spool.hpp>)
 target_compile_options(spool_ranks PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(spool_ranks PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   "SPOOL_TESTS_DIR=\"${PROJECT_SOURCE_DIR}/tests\"")

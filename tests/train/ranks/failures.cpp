@@ -1,7 +1,7 @@
 // Each case ends its job, and is run alone.
 
 #include <csignal>
-#include <cstdio>
+#include <print>
 #include <thread>
 
 #include "train/ranks/support.hpp"
@@ -52,4 +52,4 @@ TEST_CASE("swallowed exception in backward") {
   std::puts(is_unchanged ? "no gradient has changed" : "a gradient has changed");
 }
 
-TEST_CASE("threads") { std::printf("threads: %d\n", get_num_threads()); }
+TEST_CASE("threads") { std::println("threads: {}", get_num_threads()); }

@@ -56,7 +56,7 @@ class Generalizer {
     for (const Recording& other : recordings_) check_same_nodes(first, other);
     graph_.weights = first.weights;
     for (const auto& [name, constant] : first.constants) add_constant(name, constant);
-    graph_.nodes.insert(graph_.nodes.end(), first.nodes.begin(), first.nodes.end());
+    graph_.nodes.append_range(first.nodes);
     for (std::size_t i = 0; i < output_names.size(); ++i) {
       graph_.nodes.push_back({"Identity", {first.results[i].name}, {output_names[i]}});
       graph_.outputs.push_back({output_names[i], first.results[i].dtype, output_shape(i)});

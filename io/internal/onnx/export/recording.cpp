@@ -73,7 +73,7 @@ void Recording::keep_only_sources() {
   for (Node& node : std::views::reverse(nodes)) {
     const auto is_needed = [&](const std::string& name) { return needed.contains(name); };
     if (std::ranges::none_of(node.outputs, is_needed)) continue;
-    needed.insert(node.inputs.begin(), node.inputs.end());
+    needed.insert_range(node.inputs);
     kept.push_back(std::move(node));
   }
   nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));

@@ -12,7 +12,7 @@ const Mapping* find_mapping(std::string_view op) {
                                   reduction_mappings(), sequence_mappings()}) {
       for (const Mapping& each : family) {
         for (const auto name : std::views::split(each.ops, ' ')) {
-          all.emplace(std::string_view(name.begin(), name.end()), &each);
+          all.emplace(std::string_view(name), &each);
         }
       }
     }

@@ -75,7 +75,7 @@ Kernel map_reverse_sequence(Setup& node) {
     const Tensor x = movedim(in[0], axes, {0, 1});
     const Tensor time = unsqueeze(arange(x.size(0)), 1);
     const Tensor source = where(time < in[1], in[1] - 1 - time, time);
-    return movedim(x[{source, arange(x.size(1))}], {0, 1}, axes);
+    return movedim(x[source, arange(x.size(1))], {0, 1}, axes);
   };
 }
 

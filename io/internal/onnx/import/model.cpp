@@ -43,7 +43,7 @@ std::vector<std::vector<std::string>> paths_of(const std::vector<Weight>& weight
     if (weight.role == Role::Constant) continue;
     for (const auto part : std::views::split(weight.name, '.'))
       path.emplace_back(part.begin(), part.end());
-    if (path.size() <= kDeepest && std::ranges::count(path, "") == 0 && !is_scope(weight.name))
+    if (path.size() <= kDeepest && !std::ranges::contains(path, "") && !is_scope(weight.name))
       continue;
     std::string flat = onnx::listed(path, "_");
     while (is_scope(flat) || !taken.insert(flat).second) flat += '_';

@@ -30,18 +30,17 @@ void hoist_constants(Graph& graph) {
 
 // `uses` has the letter of each input that the weight is given to.
 Role role_of(const Weight& weight, std::string_view uses) {
-  const auto is_used_as = [&](char letter) { return uses.find(letter) != std::string_view::npos; };
-  if (is_used_as('R')) return Role::Buffer;
+  if (uses.contains('R')) return Role::Buffer;
   const bool is_real = weight.value.defined() && is_floating(weight.value.dtype());
   if (weight.role == Role::Parameter && !is_real) return Role::Buffer;
   if (weight.role != Role::Unknown) return weight.role;
   if (!is_real) return Role::Constant;
-  if (is_used_as('W')) return Role::Parameter;
+  if (uses.contains('W')) return Role::Parameter;
 
   // Exporters store lone numbers and attention masks in the same way as weights.
   constexpr double kMasked = 1e4;
   const bool is_named_so = weight.name.ends_with("weight") || weight.name.ends_with("bias");
-  const bool is_trained = is_used_as('X') && (weight.value.numel() > 1 || is_named_so) &&
+  const bool is_trained = uses.contains('X') && (weight.value.numel() > 1 || is_named_so) &&
                           all(abs(weight.value) < kMasked).item<bool>();
   return is_trained ? Role::Parameter : Role::Constant;
 }

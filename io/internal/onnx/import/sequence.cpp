@@ -50,9 +50,9 @@ void inline_splits(Graph& graph) {
       node.type = kPiece;
       node.inputs[0] = split.inputs[0];
       node.inputs.insert(node.inputs.end(), split.inputs.begin() + 1, split.inputs.end());
-      node.attributes.insert(split.attributes.begin(), split.attributes.end());
+      node.attributes.insert_range(split.attributes);
     }
-    if (!splits.empty()) used.insert(node.inputs.begin(), node.inputs.end());
+    if (!splits.empty()) used.insert_range(node.inputs);
   }
   std::erase_if(graph.nodes, [&](const Node& node) {
     return is_split(node) && !used.contains(node.outputs[0]);
