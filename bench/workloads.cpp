@@ -1,5 +1,6 @@
 #include "workloads.hpp"
 
+#include <format>
 #include <spool/optim/optim.hpp>
 
 #include "../examples/language_models.hpp"
@@ -71,9 +72,9 @@ const std::vector<Workload>& workloads() {
   return all;
 }
 
-const Workload& workload_named(const std::string& name) {
+const Workload& workload_named(std::string_view name) {
   const auto found = std::ranges::find(workloads(), name, &Workload::name);
-  if (found == workloads().end()) throw Error("there is no workload '" + name + "'");
+  if (found == workloads().end()) throw Error(std::format("there is no workload '{}'", name));
   return *found;
 }
 

@@ -23,7 +23,7 @@ struct Workload {
 
 const std::vector<Workload>& workloads();
 /// Throws if there is no such workload.
-const Workload& workload_named(const std::string& name);
+const Workload& workload_named(std::string_view name);
 
 std::unique_ptr<optim::Optimizer> make_optimizer(const Workload& workload, const nn::Layer& model);
 

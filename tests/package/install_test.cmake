@@ -24,7 +24,7 @@ endif()
 
 configure(examples/starter starter "-Dspool_ROOT=${prefix}"
   "-DCMAKE_EXE_LINKER_FLAGS=${FLAGS} $ENV{LDFLAGS}"
-  -DCMAKE_CXX_FLAGS= -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+  ${without_flags})
 check_compilation(starter main.cpp "moved prefix/include" "${forced_flag}")
 run("${CMAKE_COMMAND}" --build starter)
 run(starter/starter)

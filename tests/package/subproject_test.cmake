@@ -1,8 +1,7 @@
 # Checks what add_subdirectory(spool) does to a project. Building it all again would take minutes.
 include("${CMAKE_CURRENT_LIST_DIR}/support.cmake")
 
-configure(tests/package/parent parent "-DSPOOL_SOURCE=${SOURCE_DIR}" -DSPOOL_MPI=OFF
-  -DCMAKE_CXX_FLAGS= -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+configure(tests/package/parent parent "-DSPOOL_SOURCE=${SOURCE_DIR}" -DSPOOL_MPI=OFF ${without_flags})
 check_compilation(parent main.cpp "spool/include" "${forced_flag}")
 check_compilation(parent micro_kernel.cpp " -O3 .*-fno-fast-math" " -Werror")
 

@@ -36,5 +36,9 @@ function(check_compilation build file has lacks)
   check_lacks("${command}" "${lacks}")
 endfunction()
 
+# Configures a project so that any flag in its commands must have come from Spool.
+set(without_flags -DCMAKE_CXX_FLAGS= -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_SCAN_FOR_MODULES=OFF
+  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+
 # Any flag that would change how a user's own code is optimised, checked or preprocessed.
 set(forced_flag " -[OWDfm][^ ]*")
