@@ -30,7 +30,11 @@ target_compile_options(spool PRIVATE
   -fno-semantic-interposition
   -ffunction-sections
   # Vectors pass only between functions of one SIMD target, so GCC's ABI notes do not apply.
-  -Wno-psabi)
+  -Wno-psabi
+  # These copies of loops, for cases that the kernels tell apart themselves, would be a tenth of
+  # every program.
+  $<$<CXX_COMPILER_ID:GNU>:-fno-unswitch-loops -fno-version-loops-for-strides
+    --param=vect-epilogues-nomask=0>)
 target_compile_definitions(spool PRIVATE
   # A private namespace keeps our Eigen apart from a user's, which may be built with other flags.
   Eigen=SpoolEigen

@@ -86,7 +86,27 @@ void copy_elements(const Plane& to, const Plane& from, int64_t rows, int64_t col
 
 template <class T>
 HWY_INLINE void transpose_registers([[maybe_unused]] Vec<T> (&rows)[kLanes<T>]) {
-#if HWY_TARGET != HWY_SCALAR
+#if HWY_TARGET == HWY_AVX2
+  // Shuffles between a vector's halves are slow here, so each quarter is transposed where it lies.
+  constexpr int64_t kHalf = kLanes<T> / 2;
+  Vec<T> quarters[kLanes<T>];
+  SPOOL_UNROLL
+  for (int64_t bit = 1; bit < kHalf; bit *= 2) {
+    SPOOL_UNROLL
+    for (int64_t i = 0; i < kHalf; ++i) {
+      const int64_t from = i + i / (kHalf / 2) * (kHalf / 2);
+      quarters[2 * i] = hn::InterleaveLower(Tag<T>(), rows[from], rows[from + kHalf / 2]);
+      quarters[2 * i + 1] = hn::InterleaveUpper(Tag<T>(), rows[from], rows[from + kHalf / 2]);
+    }
+    SPOOL_UNROLL
+    for (int64_t i = 0; i < kLanes<T>; ++i) rows[i] = quarters[i];
+  }
+  SPOOL_UNROLL
+  for (int64_t i = 0; i < kHalf; ++i) {
+    rows[i] = hn::ConcatLowerLower(Tag<T>(), quarters[kHalf + i], quarters[i]);
+    rows[kHalf + i] = hn::ConcatUpperUpper(Tag<T>(), quarters[kHalf + i], quarters[i]);
+  }
+#elif HWY_TARGET != HWY_SCALAR
   // Dealing the lanes into evens and odds rotates each element's index by one bit.
   constexpr int64_t kHalf = kLanes<T> / 2;
   SPOOL_UNROLL

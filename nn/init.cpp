@@ -1,29 +1,10 @@
 #include <cmath>
 #include <numbers>
 #include <spool/nn/init.hpp>
-#include <spool/ops/internal/support.hpp>
+#include <spool/nn/internal/init_support.hpp>
 
 namespace spool::nn::init {
 namespace {
-
-Tensor overwrite(std::string_view name, const Tensor& tensor, const Operand& values) {
-  check_floating(name, tensor);
-  const NoGrad unrecorded;
-  copy(tensor, values);
-  return tensor;
-}
-
-RandomOptions drawn_for(const Tensor& tensor) {
-  return {.dtype = tensor.dtype() == DType::Float64 ? DType::Float64 : DType::Float32};
-}
-
-void check_weight(std::string_view name, const Tensor& weight, double gain) {
-  check(weight.dim() >= 2, "{}: the weight is {}, but must have at least two axes", name,
-        weight.shape());
-  check_floating(name, weight);
-  check(gain >= 0 && std::isfinite(gain), "{}: gain is {}, but must be finite and at least 0", name,
-        gain);
-}
 
 // gain / sqrt(fan), for a fan that is `out_share` fan-out and otherwise fan-in.
 double deviation(std::string_view name, const Tensor& weight, double gain, double out_share) {
@@ -103,19 +84,6 @@ Tensor lecun_uniform(const Tensor& weight) {
 
 Tensor lecun_normal(const Tensor& weight) {
   return normal(weight, 0, deviation("init::lecun_normal", weight, 1, 0));
-}
-
-Tensor orthogonal(const Tensor& weight, double gain) {
-  check_weight("init::orthogonal", weight, gain);
-  if (weight.numel() == 0) return weight;
-  const int64_t rows = weight.size(0);
-  const int64_t columns = weight.numel() / rows;
-  const auto [q, r] =
-      qr(randn({std::max(rows, columns), std::min(rows, columns)}, drawn_for(weight)));
-  // QR has a preference among signs. Without it, all orthogonal matrices are equally likely.
-  const Tensor tall = gain * where(diagonal(r) < 0, -q, q);
-  return overwrite("init::orthogonal", weight,
-                   reshape(rows < columns ? transpose(tall) : tall, weight.shape()));
 }
 
 }  // namespace spool::nn::init

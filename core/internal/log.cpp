@@ -22,7 +22,9 @@ spdlog::logger make_logger() {
   if (level != spdlog::level::off || std::string_view(wanted) == "off") {
     logger.set_level(level);
   } else {
-    logger.warn("SPOOL_LOG is \"{}\", which is not debug, info, warning or off", wanted);
+    logger.log(spdlog::level::warn,
+               spdlog::string_view_t(format_message(
+                   "SPOOL_LOG is \"{}\", which is not debug, info, warning or off", wanted)));
   }
   return logger;
 }

@@ -17,6 +17,8 @@ namespace {
 constexpr int64_t kMaxDepthBlock = 512;
 // Over this many rows, packing a panel costs a few percent of using it.
 constexpr int64_t kMaxRowBlock = 16 * kRowMultiple;
+// The same for turning a block of A, over this many columns.
+constexpr int64_t kMaxStrip = 256;
 // Fewer tasks than this are split along the depth as well, to keep many cores busy.
 constexpr int64_t kEnoughTasks = 16;
 constexpr int64_t kMinSplitDepth = 1024;
@@ -26,8 +28,9 @@ int64_t even_block(int64_t size, int64_t limit, int64_t multiple) {
   return round_up(ceil_div(size, ceil_div(size, limit)), multiple);
 }
 
-// A task is one panel of columns, for one block of rows and one split of the depth. It packs its
-// own part of B, so no thread waits for another or reads from another's cache.
+// A task is one strip of columns, usually a single panel, for one block of rows and one split of
+// the depth. It packs its own part of B, so no thread waits for another or reads from another's
+// cache.
 template <class T>
 class BlockedProduct {
  public:
@@ -40,19 +43,21 @@ class BlockedProduct {
         cols_(job.c.cols),
         depth_(job.a.depth.size()),
         by_rows_(rows_ > std::min(cols_, depth_)),
-        panels_(ceil_div(cols_, kernel_.panel_width)),
+        turns_a_(turning_pays_off()),
+        strip_(choose_strip()),
+        strips_(ceil_div(cols_, strip_)),
         splits_(choose_splits()),
         row_block_(std::min(choose_row_block(), rows_per_thread())),
         row_blocks_(ceil_div(rows_, row_block_)),
-        blocks_(job.a.batch.size() * row_blocks_ * panels_) {
+        blocks_(job.a.batch.size() * row_blocks_ * strips_) {
     if (splits_ == 1) return;
     partials_ = Array::empty({splits_ * job.a.batch.size() * rows_ * padded_cols()}, dtype_of<T>);
   }
 
   int64_t tasks() const { return blocks_ * splits_; }
   int64_t task_cost() const {
-    return std::min(rows_, row_block_) * (depth_ / splits_ + 8) *
-           std::min(padded_cols(), kernel_.panel_width) / kMultiplyAddsPerElementwiseOp;
+    return std::min(rows_, row_block_) * (depth_ / splits_ + 8) * std::min(padded_cols(), strip_) /
+           kMultiplyAddsPerElementwiseOp;
   }
   void run_tasks(int64_t begin, int64_t end) const {
     for (int64_t task = begin; task < end; ++task) {
@@ -73,9 +78,25 @@ class BlockedProduct {
   }
 
  private:
+  static constexpr int64_t kLine = 64 / sizeof(T);
+
   struct Block {
     int64_t batch, row, rows, col, cols;
   };
+
+  // A transposed A costs a cache line at each step of the depth. A wide panel has enough to do
+  // meanwhile, but narrow ones are better off sharing a copy whose rows are contiguous.
+  bool turning_pays_off() const {
+    return kernel_.panel_width <= kLine && !kernel_.skips_zeros && job_.unpaired_depth == 0 &&
+           job_.a.rows.contiguous_run() == rows_ && job_.a.depth.is_evenly_spaced() &&
+           depth_ >= 2 * kLine && job_.a.depth.offset(1) >= 2 * kLine && cols_ >= 4 * kLine;
+  }
+
+  int64_t choose_strip() const {
+    if (!turns_a_) return kernel_.panel_width;
+    const int64_t strips = cols_ <= kMaxStrip ? 1 : round_up(ceil_div(cols_, kMaxStrip), 2);
+    return round_up(ceil_div(cols_, strips), kernel_.panel_width);
+  }
 
   int64_t choose_row_block() const {
     // Panels that skip zeros are twice as wide, which can leave too few to share.
@@ -89,7 +110,7 @@ class BlockedProduct {
     const int64_t cost = rows_ * depth_ * cols_ / kMultiplyAddsPerElementwiseOp;
     if (cost < 4 * grain_for(1) || is_inside_piece()) return kMaxRowBlock;
     const int64_t threads = std::min<int64_t>(get_num_threads(), cost / grain_for(1));
-    const int64_t cuts = ceil_div(threads, job_.a.batch.size() * panels_ * splits_);
+    const int64_t cuts = ceil_div(threads, job_.a.batch.size() * strips_ * splits_);
     return round_up(std::max(ceil_div(rows_, cuts), kRowMultiple), 2);
   }
 
@@ -113,11 +134,11 @@ class BlockedProduct {
   }
 
   Block block_at(int64_t index) const {
-    const int64_t within = index % (row_blocks_ * panels_);
-    const int64_t row = (by_rows_ ? within / panels_ : within % row_blocks_) * row_block_;
-    const int64_t col = (by_rows_ ? within % panels_ : within / row_blocks_) * kernel_.panel_width;
-    return {index / (row_blocks_ * panels_), row, std::min(row_block_, rows_ - row), col,
-            std::min(kernel_.panel_width, cols_ - col)};
+    const int64_t within = index % (row_blocks_ * strips_);
+    const int64_t row = (by_rows_ ? within / strips_ : within % row_blocks_) * row_block_;
+    const int64_t col = (by_rows_ ? within % strips_ : within / row_blocks_) * strip_;
+    return {index / (row_blocks_ * strips_), row, std::min(row_block_, rows_ - row), col,
+            std::min(strip_, cols_ - col)};
   }
 
   T* output(const Block& block) const {
@@ -143,36 +164,53 @@ class BlockedProduct {
     const int64_t first = depth_ * split / splits_;
     const int64_t last = depth_ * (split + 1) / splits_;
     const int64_t depth_block = even_block(std::max<int64_t>(last - first, 1), kMaxDepthBlock, 16);
-    const int64_t width = round_up(block.cols, kernel_.lanes);
-    const Scratch<T> packed(depth_block * width + kernel_.lanes);
+    const Scratch<T> packed(depth_block * kernel_.panel_width + kernel_.lanes);
+    const int64_t turned_stride = turns_a_ ? odd_stride(depth_block, kLine) : 0;
+    const Scratch<T> turned(block.rows * turned_stride);
     int64_t a_rows[kMaxRowBlock];
     int64_t c_rows[kMaxRowBlock];
     int64_t a_depth[kMaxDepthBlock];
-    job_.a.rows.offsets(block.row, block.rows, a_rows);
+    if (turns_a_) {
+      IndexSpace(block.rows, turned_stride).offsets(0, block.rows, a_rows);
+      IndexSpace(depth_block, 1).offsets(0, depth_block, a_depth);
+    } else {
+      job_.a.rows.offsets(block.row, block.rows, a_rows);
+    }
     if (splits_ == 1) {
       job_.c.rows.offsets(block.row, block.rows, c_rows);
     } else {
       IndexSpace(block.rows, padded_cols()).offsets(0, block.rows, c_rows);
     }
-    Product<T> product{.a = static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch),
-                       .a_rows = a_rows,
-                       .a_depth = a_depth,
-                       .b = nullptr,
-                       .b_stride = 0,
-                       .c = splits_ == 1 ? output(block) : partial(block, split),
-                       .c_rows = c_rows,
-                       .rows = block.rows,
-                       .cols = block.cols,
-                       .depth = 0};
+    const T* a = static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch);
     int64_t k = first;
     do {  // Once even without depth, to write the zeros.
-      product.depth = std::min(depth_block, last - k);
-      job_.a.depth.offsets(k, product.depth, a_depth);
-      provide_panel(product, block, k, packed.data());
-      if (splits_ == 1 && k + product.depth == last) product.epilogue = epilogue(block);
-      product.epilogue.accumulate = k > first || (splits_ == 1 && job_.accumulate);
-      kernel_.multiply(product);
-      k += product.depth;
+      const int64_t depth = std::min(depth_block, last - k);
+      if (turns_a_) {
+        const int64_t stride = job_.a.depth.offset(1);
+        copy_plane(Plane::of(turned.data(), turned_stride),
+                   Plane::of(a + block.row + k * stride, 1, stride), block.rows, depth);
+      } else {
+        job_.a.depth.offsets(k, depth, a_depth);
+      }
+      const int64_t end = block.col + block.cols;
+      for (Block panel = block; panel.col < end; panel.col += panel.cols) {
+        panel.cols = std::min(kernel_.panel_width, end - panel.col);
+        Product<T> product{.a = turns_a_ ? turned.data() : a,
+                           .a_rows = a_rows,
+                           .a_depth = a_depth,
+                           .b = nullptr,
+                           .b_stride = 0,
+                           .c = splits_ == 1 ? output(panel) : partial(panel, split),
+                           .c_rows = c_rows,
+                           .rows = panel.rows,
+                           .cols = panel.cols,
+                           .depth = depth};
+        provide_panel(product, panel, k, packed.data());
+        if (splits_ == 1 && k + depth == last) product.epilogue = epilogue(panel);
+        product.epilogue.accumulate = k > first || (splits_ == 1 && job_.accumulate);
+        kernel_.multiply(product);
+      }
+      k += depth;
     } while (k < last);
   }
 
@@ -242,7 +280,8 @@ class BlockedProduct {
   // Threads divide the rows unless B is the largest of the three matrices, when they divide its
   // columns. The largest is thus not shared, and often stays in one core's cache between kernels.
   bool by_rows_;
-  int64_t panels_, splits_, row_block_, row_blocks_, blocks_;
+  bool turns_a_;
+  int64_t strip_, strips_, splits_, row_block_, row_blocks_, blocks_;
   Array partials_;
 };
 

@@ -81,6 +81,23 @@ TEST_CASE("a sample's bits do not depend on how many zeros the others have") {
   }
 }
 
+TEST_CASE("a transposed left operand gives the same bits as a contiguous copy of it") {
+  manual_seed(0);
+  for (const Shape& sizes : {Shape{401, 530, 77}, Shape{45, 37, 531}, Shape{130, 2100, 290}}) {
+    for (const DType dtype : {DType::Float32, DType::Float64}) {
+      CAPTURE(to_string(sizes));
+      const Tensor wide = randn({2, sizes[1], sizes[0] + 3}, {.dtype = dtype});
+      const Tensor a = transpose(slice(wide, 2, 3), 1, 2);
+      // Transposed too, or the depth would be split as for a parameter's gradient.
+      const Tensor b = transpose(randn({2, sizes[2], sizes[1]}, {.dtype = dtype}), 1, 2);
+      for_each_simd_target([&] {
+        const Tensor expected = matmul(contiguous(a), b);
+        with_threads(5, [&] { CHECK(identical(matmul(a, b), expected)); });
+      });
+    }
+  }
+}
+
 TEST_CASE("more threads cut a product's rows more finely, and change no bit") {
   manual_seed(0);
   for (const Shape& sizes : {Shape{771, 130, 70}, Shape{101, 700, 13}, Shape{1203, 97, 150}}) {
