@@ -186,7 +186,7 @@ void pool_scatter(const Array& x, const Array& y, const Array& positions,
                   const PoolWindows& windows) {
   const Sites<T> sites(windows, x.size(1));
   const bool accumulate = !sites.partition_input();
-  const auto visit = [accumulate, from = y.data<T>(), to = x.data<T>(),
+  const auto visit = [accumulate, channels = x.size(1), from = y.data<T>(), to = x.data<T>(),
                       chosen = positions.data<Position<T>>()](const auto& site, int64_t c,
                                                               auto lanes) {
     const auto spread = [&](const auto& share_of) {
@@ -199,6 +199,14 @@ void pool_scatter(const Array& x, const Array& y, const Array& positions,
     const Vec<T> value = load(from + site.y + c, lanes);
     if (chosen == nullptr) {
       return spread([share = value / splat(site.divisor)](const Tap<T>& /*tap*/) { return share; });
+    }
+    if (accumulate && std::ssize(site.taps) > kLanes<T>) {
+      // Each lane has one pixel to change, which here is less work than a vector for each tap.
+      T* const image = to + (site.x - site.first * channels);
+      for (int64_t i = c; i < std::min(c + kLanes<T>, channels); ++i) {
+        image[chosen[site.y + i] * channels + i] += from[site.y + i];
+      }
+      return;
     }
     const auto target = load(chosen + site.y + c, lanes) - splat(site.first);
     spread([&](const Tap<T>& tap) { return where_chosen(target, tap, value); });

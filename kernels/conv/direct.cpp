@@ -152,10 +152,10 @@ void weight_gradient(const ConvParts& grads, const Array& x, const ConvGeometry&
 
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
   const bool pairs = g.x[1] > 1 && pairs_gain(g, weight.dtype(), g.x.product());
-  // With the depth in the order of x's memory, a narrow product loads two elements at once, and a
-  // wide one can skip zeros. Few pixels do not repay rearranging the weight.
+  // With the depth in the order of x's memory, a narrow product, which its loads limit, needs
+  // fewer, and a wide one can skip zeros. Few pixels do not repay rearranging the weight.
   const int64_t outputs = g.weight[0] / g.groups;
-  const bool is_narrow = outputs <= MicroKernel<float>::current().lanes;
+  const bool is_narrow = std::min(outputs, MicroKernel<float>::current().panel_width) <= 16;
   const bool by_tap = !pairs && g.y.product() >= (is_narrow ? 256 : 1024) * g.y[1];
   const Array arranged =
       by_tap ? with_layout(weight, by_tap_strides(g.weight), weight.dtype()) : weight;
@@ -199,8 +199,13 @@ InputGradient input_gradient(const ConvGeometry& g, const Array& weight) {
       matmul(pixels(grad_x), pixels(grad_y), matrix);
     };
   }
-  // Scattering streams a large weight for every few pixels, and few images give it few tasks.
-  if (weight.numel() > 1 << 17 && g.weight[1] >= 64 && spatial(g.weight).product() > 1 &&
+  // Scattering streams a large weight for every few pixels, and few images give it few tasks. With
+  // few outputs it mostly loads and stores its sums.
+  const bool has_large_weight = weight.numel() > 1 << 17 && g.weight[1] >= 64;
+  const bool has_few_outputs = g.weight[0] < 16 * g.groups &&
+                               g.weight[1] >= 3 * lanes_of(weight.dtype()) &&
+                               spatial(g.x).product() >= 1024;
+  if ((has_large_weight || has_few_outputs) && spatial(g.weight).product() > 1 &&
       !pairs_gain(g, weight.dtype(), g.y.product())) {
     return clipped::input_gradient(g, weight);
   }

@@ -50,7 +50,9 @@ HWY_FLATTEN void normalize_row_range(const Array& y, const Norm& norm, const T* 
     for (int64_t row = first; row < last; ++row) {
       const T* x = norm.x.data<T>() + row * length;
       T* to = y.data<T>() + row * length;
+      const T* next = norm.x.data<T>() + std::min(row + together, end - 1) * length;
       for_lanes<T>(length, [=, by = statistics[row]](int64_t i, auto lanes) {
+        __builtin_prefetch(next + i, 0, 2);  // Or reading and writing memory would take turns.
         store(hn::MulAdd(standardized(load(x + i, lanes), by), load(weight + i, lanes),
                          load(bias + i, lanes)),
               to + i, lanes);

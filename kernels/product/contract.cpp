@@ -19,6 +19,7 @@ constexpr int64_t kMaxDepthBlock = 512;
 constexpr int64_t kMaxRowBlock = 16 * kRowMultiple;
 // The same for turning a block of A, over this many columns.
 constexpr int64_t kMaxStrip = 256;
+constexpr int64_t kMinStrip = 80;
 // Fewer tasks than this are split along the depth as well, to keep many cores busy.
 constexpr int64_t kEnoughTasks = 16;
 constexpr int64_t kMinSplitDepth = 1024;
@@ -85,11 +86,22 @@ class BlockedProduct {
   };
 
   // A transposed A costs a cache line at each step of the depth. A wide panel has enough to do
-  // meanwhile, but narrow ones are better off sharing a copy whose rows are contiguous.
+  // meanwhile, but a narrow one waits for it.
+  bool waits_for_a() const {
+    return MicroKernel<T>::current().panel_width <= kLine && job_.unpaired_depth == 0 &&
+           job_.a.rows.contiguous_run() >= kLine && depth_ >= 2 * kLine &&
+           job_.a.depth.offset(1) >= kLine;
+  }
+
+  // Several such panels share a copy of A whose rows are contiguous.
   bool turning_pays_off() const {
-    return kernel_.panel_width <= kLine && !kernel_.skips_zeros && job_.unpaired_depth == 0 &&
-           job_.a.rows.contiguous_run() == rows_ && job_.a.depth.is_evenly_spaced() &&
-           depth_ >= 2 * kLine && job_.a.depth.offset(1) >= 2 * kLine && cols_ >= 4 * kLine;
+    return cols_ >= kMinStrip && !kernel_.skips_zeros && waits_for_a();
+  }
+
+  // One or two take so little depth at once that a tile finds the lines of the one before still
+  // cached.
+  int64_t most_depth() const {
+    return cols_ <= 2 * kLine && waits_for_a() ? kMaxDepthBlock / 4 : kMaxDepthBlock;
   }
 
   int64_t choose_strip() const {
@@ -163,7 +175,7 @@ class BlockedProduct {
   void multiply(const Block& block, int64_t split) const {
     const int64_t first = depth_ * split / splits_;
     const int64_t last = depth_ * (split + 1) / splits_;
-    const int64_t depth_block = even_block(std::max<int64_t>(last - first, 1), kMaxDepthBlock, 16);
+    const int64_t depth_block = even_block(std::max<int64_t>(last - first, 1), most_depth(), 16);
     const Scratch<T> packed(depth_block * kernel_.panel_width + kernel_.lanes);
     const int64_t turned_stride = turns_a_ ? odd_stride(depth_block, kLine) : 0;
     const Scratch<T> turned(block.rows * turned_stride);
@@ -186,9 +198,7 @@ class BlockedProduct {
     do {  // Once even without depth, to write the zeros.
       const int64_t depth = std::min(depth_block, last - k);
       if (turns_a_) {
-        const int64_t stride = job_.a.depth.offset(1);
-        copy_plane(Plane::of(turned.data(), turned_stride),
-                   Plane::of(a + block.row + k * stride, 1, stride), block.rows, depth);
+        turn(Plane::of(turned.data(), turned_stride), block, k, depth);
       } else {
         job_.a.depth.offsets(k, depth, a_depth);
       }
@@ -212,6 +222,28 @@ class BlockedProduct {
       }
       k += depth;
     } while (k < last);
+  }
+
+  // Copies the block's rows of A, from place `first` of the depth on.
+  void turn(const Plane& to, const Block& block, int64_t first, int64_t depth) const {
+    const T* a = static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch);
+    const int64_t run = job_.a.rows.contiguous_run();
+    const int64_t stride = odd_stride(block.rows, kLine);
+    const Scratch<T> columns(kLine * stride);
+    for (int64_t k = 0; k < depth; k += kLine) {
+      const int64_t count = std::min(kLine, depth - k);
+      int64_t offsets[kLine];
+      job_.a.depth.offsets(first + k, count, offsets);
+      for (int64_t row = 0, rows = 0; row < block.rows; row += rows) {
+        rows = std::min(run - (block.row + row) % run, block.rows - row);
+        const T* from = a + job_.a.rows.offset(block.row + row);
+        for (int64_t i = 0; i < count; ++i) {
+          std::copy_n(from + offsets[i], rows, &columns[i * stride + row]);
+        }
+      }
+      copy_plane(Plane::of(to.row<T>(0) + k, to.row_stride), Plane::of(columns.data(), 1, stride),
+                 block.rows, count);
+    }
   }
 
   // Points `product` at B where it lies if that is as good as packed, and packs it otherwise.

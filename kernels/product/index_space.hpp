@@ -24,8 +24,6 @@ class IndexSpace {
   int64_t contiguous_run() const {
     return !sizes_.empty() && strides_.back() == 1 ? sizes_.back() : 1;
   }
-  /// Whether offset(i) is i times offset(1).
-  bool is_evenly_spaced() const { return sizes_.size() <= 1; }
   /// The offset of position `index`.
   int64_t offset(int64_t index) const;
   /// Writes the offsets of `count` positions from `first` on.

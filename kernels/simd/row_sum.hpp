@@ -7,6 +7,7 @@
 #endif
 
 #include <spool/kernels/simd/vec.hpp>
+#include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -29,16 +30,18 @@ HWY_INLINE RowSums sums_over_row(int64_t length, const Term& term) {
   const Vec<T> zero = splat<T>(0);
   RowSums totals;
   for (int64_t first = 0; first < length; first += kBlock) {
-    Vec<T> plain = zero;
-    Vec<T> weighted = zero;
+    // Vectors take turns between two sums, so that each addition need not wait for the last.
+    Vec<T> plain[2] = {zero, zero};
+    Vec<T> weighted[2] = {zero, zero};
     for_lanes<T>(std::min(kBlock, length - first), [&](int64_t i, auto lanes) {
       const WeightedTerm<T> next = term(first + i, lanes);
       const Vec<T> value = first_lanes(next.value, lanes, zero);
-      plain = plain + value;
-      weighted = hn::MulAdd(value, first_lanes(next.factor, lanes, zero), weighted);
+      const Vec<T> factor = first_lanes(next.factor, lanes, zero);
+      plain[0] = std::exchange(plain[1], plain[0] + value);
+      weighted[0] = std::exchange(weighted[1], hn::MulAdd(value, factor, weighted[0]));
     });
-    totals.plain += sum_of_lanes(plain);
-    totals.weighted += sum_of_lanes(weighted);
+    totals.plain += sum_of_lanes(plain[0] + plain[1]);
+    totals.weighted += sum_of_lanes(weighted[0] + weighted[1]);
   }
   return totals;
 }

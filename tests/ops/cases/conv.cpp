@@ -93,6 +93,9 @@ void add_rows(OpTable& table) {
   add_conv(table, "depthwise, with pixels between the windows", {2, 4, 11, 10}, {4, 1, 2, 2},
            {.stride = 3, .groups = 4});
   add_conv(table, "mostly padding, few inputs", {36, 3, 4, 5}, {152, 3, 3, 6}, {.padding = {1, 2}});
+  add_conv(table, "few outputs, many inputs", {1, 98, 31, 34}, {6, 49, 3, 2},
+           {.stride = {2, 1}, .padding = 1, .dilation = {1, 2}, .groups = 2});
+  add_conv(table, "many outputs, strided", {3, 19, 11, 12}, {85, 19, 2, 3}, {.stride = 2});
   add_conv(table, "pointwise", {2, 20, 3, 4}, {70, 20, 1, 1}, {});
   add_conv(table, "pointwise, strided", {2, 4, 5, 5}, {3, 4, 1, 1}, {.stride = 2});
   add_conv(table, "Winograd, ragged tiles", {6, 15, 15, 19}, {17, 15, 3, 3},

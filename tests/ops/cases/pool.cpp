@@ -135,6 +135,7 @@ void add_rows(OpTable& table) {
           {2, 5, 5, 6});
   add_max(table, {1, 2, 9, 9}, {3, 2}, {.stride = {1, 2}, .padding = 1, .dilation = 2},
           {1, 2, 7, 5});
+  add_max(table, {2, 19, 9, 10}, {5, 4}, {.stride = {2, 3}, .padding = 1}, {2, 19, 4, 3});
   add_max(table, {0, 2, 4, 4}, {2, 2}, {.stride = {2, 2}}, {0, 2, 2, 2});
   add_average(table, {2, 17, 4, 6}, {2, 2}, {.stride = {2, 2}}, {2, 17, 2, 3});
   add_average(table, {1, 2, 8, 8}, {3, 3}, {.stride = {3, 4}, .ceil_mode = true}, {1, 2, 3, 2});
