@@ -68,6 +68,8 @@ HWY_INLINE Vec<T> load(const T* from, int64_t count) {
 template <class T>
 HWY_INLINE void store(Vec<T> value, T* to, int64_t count) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // AMD's cores without AVX-512 take many times as long over a masked store.
+  if (HWY_TARGET == HWY_AVX2 && count >= kLanes<T>) return store(value, to);
   hn::BlendedStore(value, hn::FirstN(Tag<T>(), count), Tag<T>(), to);
 #else
   T lanes[kLanes<T>];
