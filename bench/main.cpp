@@ -125,7 +125,7 @@ int main(int argc, char** argv) try {
     const bool has_share = workload.gflop > 0 && !flags.memory && flags.inference_batch == 0;
     const double share = has_share ? workload.gflop / (value / 1000) / peak : 0;
     if (flags.json) {
-      std::println("{{\"workload\": \"{}\", \"{}\": {:.4g}{}}}", workload.name,
+      std::println(R"({{"workload": "{}", "{}": {:.4g}{}}})", workload.name,
                    flags.memory ? "mb" : "ms", value,
                    has_share ? std::format(", \"peak_share\": {:.3f}", share) : "");
     } else {

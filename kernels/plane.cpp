@@ -94,7 +94,8 @@ HWY_INLINE void transpose_registers([[maybe_unused]] Vec<T> (&rows)[kLanes<T>]) 
   for (int64_t bit = 1; bit < kHalf; bit *= 2) {
     SPOOL_UNROLL
     for (int64_t i = 0; i < kHalf; ++i) {
-      const int64_t from = i + i / (kHalf / 2) * (kHalf / 2);
+      // Each half of the rows is shuffled like a pack of cards: its first half with its second.
+      const int64_t from = i < kHalf / 2 ? i : i + kHalf / 2;
       quarters[2 * i] = hn::InterleaveLower(Tag<T>(), rows[from], rows[from + kHalf / 2]);
       quarters[2 * i + 1] = hn::InterleaveUpper(Tag<T>(), rows[from], rows[from + kHalf / 2]);
     }

@@ -75,6 +75,7 @@ void ProgressBar::show(bool last) {
   } else if (is_logged(LogLevel::Info)) {
     // Writing in the last column would wrap the line on some terminals.
     const std::string line = progress_bar_line(progress, terminal_columns() - 1);
+    // NOLINTNEXTLINE(modernize-use-std-print): a closed terminal must not end the run by a throw.
     std::fprintf(stderr, "\r%s\x1b[K%s", line.c_str(), last ? "\n" : "");
   }
 }

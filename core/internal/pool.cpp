@@ -70,7 +70,7 @@ class Pool {
 
  private:
   static int class_of(int64_t bytes) {
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>((bytes - 1) / kAlignment)));
+    return std::bit_width(static_cast<std::uint64_t>((bytes - 1) / kAlignment));
   }
   static int64_t class_bytes(int size_class) { return kAlignment << size_class; }
 

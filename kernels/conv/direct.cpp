@@ -152,8 +152,9 @@ void weight_gradient(const ConvParts& grads, const Array& x, const ConvGeometry&
 
 ConvForward forward(const ConvGeometry& g, const Array& weight, const Array& bias, bool relu) {
   const bool pairs = g.x[1] > 1 && pairs_gain(g, weight.dtype(), g.x.product());
-  // With the depth in the order of x's memory, a narrow product, which its loads limit, needs
-  // fewer, and a wide one can skip zeros. Few pixels do not repay rearranging the weight.
+  // With the depth in the order of x's memory, a product touches fewer cache lines, may load two
+  // elements at once, and can skip zeros. It takes some pixels to repay rearranging the weight:
+  // fewer if loads limit the product, as with few outputs or with vectors narrower than AVX-512's.
   const int64_t outputs = g.weight[0] / g.groups;
   const bool is_narrow = std::min(outputs, MicroKernel<float>::current().panel_width) <= 16;
   const bool by_tap = !pairs && g.y.product() >= (is_narrow ? 256 : 1024) * g.y[1];
@@ -205,7 +206,9 @@ InputGradient input_gradient(const ConvGeometry& g, const Array& weight) {
   const bool has_few_outputs = g.weight[0] < 16 * g.groups &&
                                g.weight[1] >= 3 * lanes_of(weight.dtype()) &&
                                spatial(g.x).product() >= 1024;
-  if ((has_large_weight || has_few_outputs) && spatial(g.weight).product() > 1 &&
+  // The lists of regions grow with the square of the taps.
+  const int64_t taps = spatial(g.weight).product();
+  if ((has_large_weight || has_few_outputs) && taps > 1 && taps <= 512 &&
       !pairs_gain(g, weight.dtype(), g.y.product())) {
     return clipped::input_gradient(g, weight);
   }

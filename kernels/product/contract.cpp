@@ -98,15 +98,17 @@ class BlockedProduct {
     return cols_ >= kMinStrip && !kernel_.skips_zeros && waits_for_a();
   }
 
-  // One or two take so little depth at once that a tile finds the lines of the one before still
-  // cached.
+  // One or two panels take so little depth at once that the lines stay cached for the next tile.
   int64_t most_depth() const {
     return cols_ <= 2 * kLine && waits_for_a() ? kMaxDepthBlock / 4 : kMaxDepthBlock;
   }
 
   int64_t choose_strip() const {
     if (!turns_a_) return kernel_.panel_width;
-    const int64_t strips = cols_ <= kMaxStrip ? 1 : round_up(ceil_div(cols_, kMaxStrip), 2);
+    // An even number, which threads can share, and more if the rows are too few for them all.
+    const int64_t fewest = cols_ <= kMaxStrip ? 1 : round_up(ceil_div(cols_, kMaxStrip), 2);
+    const int64_t threads = is_inside_piece() ? 1 : get_num_threads();
+    const int64_t strips = std::max(fewest, threads / ceil_div(rows_, kRowMultiple));
     return round_up(ceil_div(cols_, strips), kernel_.panel_width);
   }
 

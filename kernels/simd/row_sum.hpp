@@ -7,7 +7,6 @@
 #endif
 
 #include <spool/kernels/simd/vec.hpp>
-#include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace spool::kernels::HWY_NAMESPACE {
@@ -37,8 +36,12 @@ HWY_INLINE RowSums sums_over_row(int64_t length, const Term& term) {
       const WeightedTerm<T> next = term(first + i, lanes);
       const Vec<T> value = first_lanes(next.value, lanes, zero);
       const Vec<T> factor = first_lanes(next.factor, lanes, zero);
-      plain[0] = std::exchange(plain[1], plain[0] + value);
-      weighted[0] = std::exchange(weighted[1], hn::MulAdd(value, factor, weighted[0]));
+      // Not std::exchange: unless inlined, code for no SIMD target passes vectors differently.
+      const Vec<T> sums[2] = {plain[0] + value, hn::MulAdd(value, factor, weighted[0])};
+      plain[0] = plain[1];
+      weighted[0] = weighted[1];
+      plain[1] = sums[0];
+      weighted[1] = sums[1];
     });
     totals.plain += sum_of_lanes(plain[0] + plain[1]);
     totals.weighted += sum_of_lanes(weighted[0] + weighted[1]);

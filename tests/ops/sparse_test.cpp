@@ -81,9 +81,9 @@ TEST_CASE("a sample's bits do not depend on how many zeros the others have") {
   }
 }
 
-TEST_CASE("a transposed left operand gives the same bits as a contiguous copy of it") {
+TEST_CASE("a wide product has the same bits whether or not its left operand is transposed") {
   manual_seed(0);
-  for (const Shape& sizes : {Shape{401, 530, 77}, Shape{45, 37, 531}, Shape{130, 2100, 290}}) {
+  for (const Shape& sizes : {Shape{801, 530, 83}, Shape{45, 37, 531}, Shape{130, 2100, 290}}) {
     for (const DType dtype : {DType::Float32, DType::Float64}) {
       CAPTURE(to_string(sizes));
       const Tensor wide = randn({2, sizes[1], sizes[0] + 3}, {.dtype = dtype});

@@ -63,6 +63,7 @@ void leave(int status, void* /*unused*/) {
     meet("is exiting");
     return joined->close();
   } catch (const Error& error) {
+    // NOLINTNEXTLINE(modernize-use-std-print): nothing may throw here.
     std::fprintf(stderr, "spool: rank %d ends the job: %s\n", joined->rank,
                  status == 0 ? error.what() : "it has failed");
   }
