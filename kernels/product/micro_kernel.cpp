@@ -150,10 +150,26 @@ HWY_INLINE void multiply_panel(const Product<T>& p, Lookahead& ahead, int64_t co
   multiply_rows<Elements, kVectors>(p, ahead, 0, col);
 }
 
+// A tile of one row and two vectors would mostly wait for its own sums, so a lone row takes several
+// panels at once. Returns how many columns that covered.
+template <class T>
+HWY_NOINLINE HWY_FLATTEN int64_t multiply_lone_row(const Product<T>& p, Lookahead& ahead) {
+  constexpr int kVectors = kLoneRowWidth<T> / kLanes<T>;
+  int64_t col = 0;
+  for (; p.cols - col >= kLoneRowWidth<T>; col += kLoneRowWidth<T>) {
+    multiply_tile<Plain, 1, kVectors>(p, ahead, 0, 1, col);
+  }
+  return col;
+}
+
 template <class Elements, class T>
 void multiply(const Product<T>& product) {
   Lookahead& ahead = Lookahead::of_this_thread();
-  for (int64_t col = 0; col < product.cols; col += kMaxVectors * kLanes<T>) {
+  int64_t col = 0;
+  if constexpr (HWY_TARGET == HWY_AVX2) {
+    if (product.rows == 1) col = multiply_lone_row(product, ahead);
+  }
+  for (; col < product.cols; col += kMaxVectors * kLanes<T>) {
     multiply_panel<Elements, kMaxVectors>(product, ahead, col);
   }
 }

@@ -56,6 +56,10 @@ inline int64_t lanes_of(DType dtype) {
 /// Every register tile's height divides this, so blocks of rows should be multiples of it.
 inline constexpr int64_t kRowMultiple = 24;
 
+/// A product of one row gains from a B this wide, also where a panel is narrower.
+template <class T>
+inline constexpr int64_t kLoneRowWidth = 256 / sizeof(T);
+
 /// A stride of at least `size` that is an odd number of `line`s, so that rows do not crowd into a
 /// few cache sets.
 constexpr int64_t odd_stride(int64_t size, int64_t line) {

@@ -30,8 +30,9 @@ class StepProduct {
         units_(matrices.size(2)),
         pairs_(matrices.size(1) % 2 == 0 && pairs_gain(matrices, layout)),
         depth_(pairs_ ? matrices.size(1) / 2 : matrices.size(1)),
-        width_(std::min(MicroKernel<T>::current().panel_width,
-                        round_up(units_, MicroKernel<T>::current().lanes))),
+        width_(
+            std::min(layout.samples == 1 ? kLoneRowWidth<T> : MicroKernel<T>::current().panel_width,
+                     round_up(units_, MicroKernel<T>::current().lanes))),
         panels_(ceil_div(units_, width_)),
         packed_(Array::empty({count_, panels_, depth_, width_}, dtype_of<T>)),
         product_({layout.samples, pairs_ ? depth_ : layout.a_stride}, {depth_, 1}, layout.c_stride,

@@ -90,6 +90,7 @@ void add_rows(OpTable& table) {
   }
   add_case(table, "gru", {3, 30, 2}, 70, false, true);  // Split by samples.
   add_case(table, "lstm", {2, 2, 1}, 183);              // Split by units.
+  add_case(table, "lstm", {3, 1, 2}, 187);              // One sample, in wider panels.
   add_case(table, "lstm", {35, 30, 2}, 64);             // In two spans.
   add_case(table, "gru", {33, 48, 2}, 58, true, true);
   add_case(table, "lstm", {0, 2, 3}, 4);
