@@ -1,18 +1,29 @@
-"""Draw the lines of `./run bench --peers --json`, from standard input, as an SVG bar chart."""
+"""Draw up to three files from `./run bench --peers --json` as an SVG bar chart.
+
+Each file's name, without its suffix, labels its bars.
+"""
 
 import json
 import math
 import sys
 from html import escape
+from pathlib import Path
 
-WIDTH, LEFT, RIGHT, TOP, ROW = 720, 90, 60, 44, 28
+WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 720, 90, 60, 64, 16, 10
+COLOURS = ("#2f6fde", "#e8892b", "#2da44e")
 TITLE = "Training steps per second, as a multiple of the faster of PyTorch and JAX"
 
 
-def chart(leads: dict[str, float]) -> str:
-    most = math.ceil(max(leads.values()))
+def read_leads(path: Path) -> dict[str, float]:
+    return {row["workload"]: row["ratio"] for row in map(json.loads, path.read_text().splitlines())}
+
+
+def chart(runs: dict[str, dict[str, float]]) -> str:
+    names = list(dict.fromkeys(name for leads in runs.values() for name in leads))
+    most = math.ceil(max(max(leads.values()) for leads in runs.values()))
     unit = (WIDTH - LEFT - RIGHT) / most
-    bottom = TOP + ROW * len(leads)
+    group = BAR * len(runs) + GAP
+    bottom = TOP + group * len(names)
     style = 'font-family="sans-serif" font-size="13" fill="#24292f"'
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 30}" {style}>',
@@ -23,16 +34,21 @@ def chart(leads: dict[str, float]) -> str:
         x = LEFT + tick * unit
         parts.append(f'<path d="M{x:.1f} {TOP - 4}V{bottom}" stroke="#d0d7de"/>')
         parts.append(f'<text x="{x:.1f}" y="{bottom + 18}" text-anchor="middle">{tick}x</text>')
-    for row, (name, lead) in enumerate(leads.items()):
-        y = TOP + row * ROW
-        parts += [
-            f'<text x="{LEFT - 10}" y="{y + 15}" text-anchor="end">{escape(name)}</text>',
-            f'<rect x="{LEFT}" y="{y}" width="{lead * unit:.1f}" height="20" fill="#2f6fde"/>',
-            f'<text x="{LEFT + lead * unit + 6:.1f}" y="{y + 15}">{lead:.1f}x</text>',
-        ]
+    for row, name in enumerate(names):
+        y = TOP + row * group + BAR * len(runs) // 2 + 4
+        parts.append(f'<text x="{LEFT - 10}" y="{y}" text-anchor="end">{escape(name)}</text>')
+    for run, (label, leads) in enumerate(runs.items()):
+        colour = f'fill="{COLOURS[run]}"'
+        parts.append(f'<text x="{LEFT + 190 * run}" y="46" {colour}>■ {escape(label)}</text>')
+        for name, lead in leads.items():
+            y = TOP + names.index(name) * group + run * BAR
+            parts += [
+                f'<rect x="{LEFT}" y="{y}" width="{lead * unit:.1f}" height="{BAR - 1}" {colour}/>',
+                f'<text x="{LEFT + lead * unit + 6:.1f}" y="{y + 12}">{lead:.1f}x</text>',
+            ]
     parts.append(f'<path d="M{LEFT + unit:.1f} {TOP - 4}V{bottom}" stroke="#24292f" stroke-dasharray="4"/>')
     return "\n".join([*parts, "</svg>"])
 
 
 if __name__ == "__main__":
-    print(chart({row["workload"]: row["ratio"] for row in map(json.loads, sys.stdin)}))
+    print(chart({path.stem: read_leads(path) for path in map(Path, sys.argv[1:])}))
