@@ -1,4 +1,6 @@
 find_package(doctest REQUIRED)
+# Under Clang, doctest includes <ciso646>, which GCC's standard library warns about.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-cpp>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*_test.cpp" "support/*.cpp" "ops/cases/*.cpp" "peer/*.cpp")
 if(NOT SPOOL_BUILD_EXAMPLES)
