@@ -19,7 +19,7 @@ constexpr int64_t kMaxDepthBlock = 512;
 constexpr int64_t kMaxRowBlock = 16 * kRowMultiple;
 // The same for turning a block of A, over this many columns.
 constexpr int64_t kMaxStrip = 256;
-constexpr int64_t kMinStrip = 80;
+constexpr int64_t kMinStrip = 80;  // Fewer do not repay the copy.
 // Fewer tasks than this are split along the depth as well, to keep many cores busy.
 constexpr int64_t kEnoughTasks = 16;
 constexpr int64_t kMinSplitDepth = 1024;
@@ -155,6 +155,10 @@ class BlockedProduct {
             std::min(strip_, cols_ - col)};
   }
 
+  const T* left_operand(const Block& block) const {
+    return static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch);
+  }
+
   T* output(const Block& block) const {
     return static_cast<T*>(job_.c.data) + job_.c.batch.offset(block.batch) + block.col;
   }
@@ -195,7 +199,7 @@ class BlockedProduct {
     } else {
       IndexSpace(block.rows, padded_cols()).offsets(0, block.rows, c_rows);
     }
-    const T* a = static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch);
+    const T* a = left_operand(block);
     int64_t k = first;
     do {  // Once even without depth, to write the zeros.
       const int64_t depth = std::min(depth_block, last - k);
@@ -228,7 +232,7 @@ class BlockedProduct {
 
   // Copies the block's rows of A, from place `first` of the depth on.
   void turn(const Plane& to, const Block& block, int64_t first, int64_t depth) const {
-    const T* a = static_cast<const T*>(job_.a.data) + job_.a.batch.offset(block.batch);
+    const T* a = left_operand(block);
     const int64_t run = job_.a.rows.contiguous_run();
     const int64_t stride = odd_stride(block.rows, kLine);
     const Scratch<T> columns(kLine * stride);
